@@ -1,0 +1,1 @@
+"""Charts, tables and results as people see them."""

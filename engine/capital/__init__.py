@@ -1,0 +1,1 @@
+"""Tests of each link in a capital model."""

@@ -1,0 +1,1 @@
+"""Tests of fitting methods on generated histories."""

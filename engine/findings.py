@@ -1,0 +1,93 @@
+"""Verdicts, and the pass marks behind them."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from engine.errors import Value
+
+if TYPE_CHECKING:
+    from engine.params import Params
+
+Status = Literal["green", "amber", "red", "info"]
+Use = Literal["all", "capital", "monitoring", "pricing", "reserving"]
+
+SEVERITY: dict[Status, int] = {"info": 0, "green": 1, "amber": 2, "red": 3}
+# A simulated figure is taken to lie within this many standard errors of its true value.
+NOISE_REACH = 3.0
+
+
+class PassMark(Value):
+    """One threshold. `param` names the study's own param that sets it, where `pass_marks` does not."""
+
+    name: str
+    value: float
+    looser: Literal["higher", "lower"]
+    param: str | None = None
+
+
+class Rule(Value):
+    """A measure and its pass marks. `template` is a format string over the marks' names."""
+
+    id: str
+    measure: str
+    template: str
+    marks: tuple[PassMark, ...] = ()
+
+    def __getitem__(self, name: str) -> float:
+        return next(mark.value for mark in self.marks if mark.name == name)
+
+    @property
+    def text(self) -> str:
+        return self.template.format(**{mark.name: mark.value for mark in self.marks})
+
+    def under(self, params: "Params") -> "Rule":
+        """This rule with the pass marks that a run chose."""
+        chosen = params.pass_marks.get(self.id, {})
+        marks = tuple(
+            mark.model_copy(
+                update={"value": getattr(params, mark.param) if mark.param else chosen.get(mark.name, mark.value)}
+            )
+            for mark in self.marks
+        )
+        return self.model_copy(update={"marks": marks})
+
+    def grade(self, value: float) -> Status:
+        """Red beyond the mark named `red`, amber beyond the one named `amber`. A value on a mark passes it."""
+        beyond = {
+            mark.name for mark in self.marks if (value > mark.value if mark.looser == "higher" else value < mark.value)
+        }
+        return "red" if "red" in beyond else "amber" if "amber" in beyond else "green"
+
+    def open_to_noise(self, value: float, standard_error: float) -> bool:
+        """Whether simulation noise could change the grade."""
+        reach = NOISE_REACH * standard_error
+        return self.grade(value - reach) != self.grade(value + reach)
+
+
+class Finding(Value):
+    """A verdict on one question, in plain words.
+
+    `amount` is in whole units of the run's currency. `chart` and `table` name the evidence.
+    """
+
+    id: str
+    status: Status
+    headline: str
+    detail: str = ""
+    tested: bool = True
+    rule: Rule | None = None
+    use: Use = "all"
+    for_comparison: bool = False
+    amount: float | None = None
+    open_to_noise: bool = False
+    chart: str | None = None
+    table: str | None = None
+
+    @property
+    def is_weakness(self) -> bool:
+        return self.status in ("amber", "red") and self.tested and not self.for_comparison
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    """Statuses are never averaged."""
+    return max(statuses, key=SEVERITY.__getitem__, default="info")

@@ -1,0 +1,1 @@
+"""Mortality in continuous time, on individual records."""

@@ -1,0 +1,79 @@
+"""The params that every study takes, and how a param describes its control in a form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from engine import wording
+from engine.errors import ParamError
+
+DEFAULT_SEED = 1
+
+
+@dataclass(frozen=True)
+class Control:
+    """How a param appears in a form, given in `Annotated`. The widget otherwise follows from its type."""
+
+    expert: bool = False
+    hidden: bool = False
+    # Words for the values of a Literal.
+    labels: Mapping[Any, str] = field(default_factory=dict)
+    # "columns": one or several of the names that `Study.options` lists for this param.
+    # "per_column": one of `labels` for each such name. "grid": cells pasted from a spreadsheet, passed on as text.
+    widget: Literal["columns", "per_column", "grid"] | None = None
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    currency: Annotated[str | None, Field(pattern=r"^[A-Za-z]{3}$|^[£$€¥]$")] = Field(
+        None, title="Currency", description="A three-letter code such as GBP. Give the unit too, to price findings."
+    )
+    scale: Annotated[
+        Literal[1, 1000, 1_000_000] | None, Control(labels={1: "Units", 1000: "Thousands", 1_000_000: "Millions"})
+    ] = Field(None, title="Money is in", description="The unit of the amounts in the file and the settings.")
+    seed: Annotated[int, Control(expert=True)] = Field(
+        DEFAULT_SEED, ge=0, lt=2**53, title="Random seed", description="The same seed gives the same numbers."
+    )
+    pass_marks: Annotated[dict[str, dict[str, float]], Control(hidden=True)] = Field(
+        {}, title="Pass marks", description="Overrides, as {rule: {mark: value}}."
+    )
+
+    def amount(self, value: float | None) -> float | None:
+        """A figure in the run's unit as a finding's amount, so that runs rank on one scale."""
+        return None if value is None or not (self.currency and self.scale) else float(value) * self.scale
+
+    def money(self, value: float, digits: int = 3) -> str:
+        """A figure in the run's unit, in words: "£18m", or "18" where the unit is not known."""
+        if self.currency and self.scale:
+            return wording.money(value * self.scale, self.currency, digits)
+        return wording.figure(value, digits)
+
+    def money_axis(self, title: str) -> str:
+        """An axis title with the run's unit: "Loss, £m"."""
+        if self.currency and self.scale:
+            unit = {1: "", 1000: "k", 1_000_000: "m"}[self.scale]
+            return f"{title}, {wording.currency_sign(self.currency)}{unit}".rstrip()
+        return title
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
+    """Build `model`, or refuse in a sentence that names each bad key."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors(include_url=False):
+            key = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                known = f" The params are {', '.join(model.model_fields)}." if len(problem["loc"]) == 1 else ""
+                problems.append(f"{key} is not a known param.{known}")
+            else:
+                reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+                problems.append(f"{key}: {reason}." if key else f"{reason}.")
+        raise ParamError(" ".join(problems)) from None

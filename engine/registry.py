@@ -1,0 +1,24 @@
+"""The studies by name. Each is imported only when it is asked for, which keeps a small run quick."""
+
+from importlib import import_module
+
+from engine.errors import ParamError
+from engine.study import AnyStudy
+
+MODULES = {
+    "ersatz": "engine.ersatz.exceedance.study",
+    "survival": "engine.mortality.survival.study",
+    "dependence": "engine.capital.dependence.study",
+    "proxy": "engine.capital.proxy.study",
+}
+
+
+def find(name: str) -> AnyStudy:
+    if name not in MODULES:
+        raise ParamError(f"There is no study called {name!r}. The studies are {', '.join(MODULES)}.")
+    study: AnyStudy = import_module(MODULES[name]).STUDY
+    return study
+
+
+def studies() -> list[AnyStudy]:
+    return [find(name) for name in MODULES]

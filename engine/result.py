@@ -1,0 +1,73 @@
+"""What a run produced, as one value for Python, JSON, the store and the page."""
+
+import platform
+from functools import cache
+from html import escape
+from importlib.metadata import version
+from typing import Any
+
+import polars as pl
+from pydantic import ConfigDict, Field
+
+from engine.charts import Chart
+from engine.errors import Value
+from engine.findings import Finding
+
+
+class Source(Value):
+    """A file that a run read. A frame passed from Python has no fingerprint."""
+
+    name: str
+    sha256: str | None
+    rows: int
+    notes: tuple[str, ...] = ()
+
+
+class Result(Value):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    study: str
+    params: dict[str, Any]
+    findings: tuple[Finding, ...]
+    charts: tuple[Chart, ...]
+    sources: dict[str, Source]
+    versions: dict[str, str]
+    tables: dict[str, pl.DataFrame] = Field({}, exclude=True)
+    # What a viewer or a pack may have of `tables`.
+    shared_tables: dict[str, pl.DataFrame] = Field({}, exclude=True)
+
+    def finding(self, finding_id: str) -> Finding:
+        return {finding.id: finding for finding in self.findings}[finding_id]
+
+    def shared(self) -> "Result":
+        return self.model_copy(update={"tables": self.shared_tables})
+
+    def to_json(self) -> str:
+        """The result document. polars writes the rows, since a table may have millions."""
+        tables = ",".join(f'"{name}":{table.write_json()}' for name, table in self.tables.items())
+        return f'{self.model_dump_json()[:-1]},"tables":{{{tables}}}}}'
+
+    def __repr__(self) -> str:
+        lines = [f"{status_word(finding):<10}  {finding.headline}" for finding in self.findings]
+        return "\n".join([f"{self.study}:", *lines, f"Tables: {', '.join(self.tables)}"])
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><th>{status_word(finding)}</th><td style='text-align:left'>"
+            f"<b>{escape(finding.headline)}</b><br>{escape(finding.detail)}</td></tr>"
+            for finding in self.findings
+        )
+        return f"<table>{rows}</table><p>Tables: {', '.join(self.tables)}</p>"
+
+
+def status_word(finding: Finding) -> str:
+    return finding.status.capitalize() if finding.tested else "Not tested"
+
+
+@cache
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "polars")}
+    machine = f"{platform.system()} {platform.machine()}"
+    return {"engine": version("tailwise"), **libraries, "python": platform.python_version(), "platform": machine}

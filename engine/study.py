@@ -1,0 +1,93 @@
+"""A study, declared once. The command line, API schema, form, result page and pack all come from this."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import polars as pl
+
+from engine.charts import Chart
+from engine.findings import Finding, Rule
+from engine.params import Params
+from engine.reading.spec import Column
+from engine.simulation import Job
+
+if TYPE_CHECKING:
+    from engine.reading.table import Table
+
+Tables = dict[str, pl.DataFrame]
+# What each input's `load` returned, by role.
+Loaded = Mapping[str, Any]
+P = TypeVar("P", bound=Params)
+Work = TypeVar("Work")
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file that a study takes."""
+
+    role: str
+    title: str
+    help: str
+    columns: tuple[Column, ...]
+    # Typed columns, whatever the study's params: it is kept, so that a what-if never rereads the file.
+    load: Callable[["Table"], Any]
+    # Whether the headers look like this kind of file.
+    suits: Callable[["Table"], bool]
+    # A generated file to download and try.
+    example: Callable[[], pl.DataFrame]
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class TableSpec:
+    title: str
+    # One row for each person or claim: analysts see it, viewers and packs never do.
+    record_level: bool = False
+
+
+@dataclass(frozen=True)
+class Live:
+    """A param that a result page can move, and so a viewer too.
+
+    It is a slider from `low` to `high`, or without them a choice among the study's `options`.
+    """
+
+    param: str
+    low: float | None = None
+    high: float | None = None
+    step: float = 1
+    percent: bool = False
+    # Where the slider starts when the run left the param to the data.
+    resolved: Callable[[Tables], float | None] = lambda _tables: None
+
+
+@dataclass(frozen=True)
+class Study(Generic[P, Work]):
+    """One kind of test, as four steps: prepare, compute, judge, describe."""
+
+    name: str
+    title: str
+    question: str
+    summary: str
+    params: type[P]
+    # Every refusal and question comes from here, quickly, before anything is simulated.
+    prepare: Callable[[P, Loaded], Work]
+    compute: Callable[[P, Work, Job], Tables]
+    # Findings in the order that a reader should meet them: the first weakness speaks for the run.
+    judge: Callable[[P, Tables], Sequence[Finding]]
+    # The first chart is the one for the board. Charts draw the tables and compute no statistics.
+    describe: Callable[[P, Tables, Sequence[Finding]], Sequence[Chart]]
+    # A rough time for `compute`, to keep long work out of what-ifs.
+    seconds: Callable[[P, Work], float]
+    tables: Mapping[str, TableSpec]
+    rules: tuple[Rule, ...]
+    inputs: tuple[Input, ...] = ()
+    live: tuple[Live, ...] = ()
+    # For each param that names columns, the names that this data offers.
+    options: Callable[[Loaded], Mapping[str, Sequence[str]]] = field(default=lambda _loaded: {})
+    # The tables as a viewer or a pack may have them, with no group small enough to point to a person.
+    disclose: Callable[[Tables], Tables] = field(default=lambda tables: tables)
+
+
+AnyStudy = Study[Any, Any]
