@@ -1,0 +1,1 @@
+"""The `ersatz` study: does a fitting method keep its promise?"""

@@ -1,0 +1,162 @@
+"""Does each method keep its promise, and does it get the average loss right?"""
+
+from engine import wording
+from engine.ersatz.exceedance import words
+from engine.ersatz.exceedance.params import ExceedanceParams
+from engine.ersatz.exceedance.words import Remedy, Row
+from engine.ersatz.methods import METHODS
+from engine.ersatz.rules import BIAS, PROMISE
+from engine.findings import NOISE_REACH, Finding
+from engine.study import Tables
+
+# Under this share of the promised breaches, a method is called over-prudent.
+OVER_PRUDENT = 0.5
+# A bias with a larger standard error than this is not graded.
+NOISY_BIAS = 0.02
+
+
+def judge(params: ExceedanceParams, tables: Tables) -> list[Finding]:
+    findings = []
+    for row in tables["results"].iter_rows(named=True):
+        promise = _promise(params, row)
+        findings += [promise, _bias(params, row, keeps_promise=promise.status == "green")]
+    return [*findings, _trade_off(findings)]
+
+
+def _promise(params: ExceedanceParams, row: Row) -> Finding:
+    rule, name = PROMISE.under(params), row["method"]
+    ratio = row["exceedance"] / params.alpha
+    status = rule.grade(ratio)
+    headline = (
+        f"With {words.world(params)}, the {METHODS[name].name_in_text} {words.promise(params)} estimate "
+        f"is beaten {words.odds(params, row['exceedance'], 'year')}"
+    )
+    details = [_frequency(params, row)]
+    if status == "green":
+        headline += ": the promise is kept"
+        details += [_prudence(params, row) if ratio < OVER_PRUDENT else "", "This pass holds for this world alone."]
+    else:
+        cures = [_cure(params, remedy) for remedy in words.remedies(row)] if ratio > 1 else []
+        headline += f"; {cures[0]}" if cures else ""
+        details += [f"{wording.sentence_case(cure)}." for cure in cures[1:]]
+        details += [_adjusted_confidence(params, row), _cause(params, name)]
+    if row["failed_fits"]:
+        failed = wording.count(row["failed_fits"], "history", "histories")
+        details.append(f"The fit failed on {failed}, where the empirical percentile stood in.")
+    open_to_noise = rule.open_to_noise(ratio, row["exceedance_se"] / params.alpha)
+    if open_to_noise:
+        details.append("Simulation noise could change this grade: generate more histories to settle it.")
+    return Finding(
+        id=f"promise_{name}",
+        status=status,
+        headline=f"{headline}.",
+        detail=" ".join(filter(None, details)),
+        rule=rule,
+        use="capital",
+        for_comparison=name != params.methods[0],
+        amount=None if status == "green" else params.amount(row["residual_var"]),
+        open_to_noise=open_to_noise,
+        chart="exceedance",
+        table="results",
+    )
+
+
+def _frequency(params: ExceedanceParams, row: Row) -> str:
+    found, promised = (wording.figure(1000 * chance, 2) for chance in (row["exceedance"], params.alpha))
+    if words.is_negligible(params, row["exceedance"]):
+        return f"Capital set this way would almost never run out, where {promised} in 1,000 years is promised."
+    noise = wording.figure(max(1000 * NOISE_REACH * row["exceedance_se"], 0.001 * 1000 * row["exceedance"]), 1)
+    return (
+        f"Capital set this way would run out in {found} {'year' if found == '1' else 'years'} in 1,000, "
+        f"against {promised} promised (simulation noise: within {noise})."
+    )
+
+
+def _cure(params: ExceedanceParams, remedy: Remedy) -> str:
+    if remedy.multiplier is None:
+        return f"adding a fixed {params.money(remedy.amount or 0)} to every estimate would keep the promise"
+    base = "the whole estimate" if remedy.base == "whole" else "its margin over the average loss"
+    return f"{base} would have to be {words.higher(remedy.multiplier)}"
+
+
+def _prudence(params: ExceedanceParams, row: Row) -> str:
+    for remedy in words.remedies(row):
+        if remedy.multiplier is not None:
+            base = "the whole estimate" if remedy.base == "whole" else "its margin over the average loss"
+            return f"The method is over-prudent here: {base} could be {words.higher(remedy.multiplier)}."
+    return f"The method is over-prudent here: it holds far more than a {words.promise(params)} promise needs."
+
+
+def _adjusted_confidence(params: ExceedanceParams, row: Row) -> str:
+    level = row["adjusted_confidence"]
+    if level is None or not 1e-9 < 1 - level < params.alpha:
+        return ""
+    asked = wording.one_in(float(f"{1 - level:.12g}"))
+    return f"Asking the method for {asked} would deliver {wording.one_in(params.alpha)}."
+
+
+def _cause(params: ExceedanceParams, name: str) -> str:
+    reference, assumes = params.reference, METHODS[name].assumes
+    if reference.changes:
+        return "No method can foresee a change that the history does not show; this measures the damage."
+    if assumes not in (None, reference.family):
+        return f"The method takes losses to be {assumes}, so more years of data may not cure this."
+    if reference.rho:
+        return "The method takes the years to be independent, so it trusts a short history too much."
+    return "The cause is scarce data, not a wrong model: the estimate takes too little account of its own error."
+
+
+def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding:
+    rule, name = BIAS.under(params), row["method"]
+    bias, error = row["relative_mean_bias"], row["relative_mean_bias_se"]
+    method = f"The {METHODS[name].name_in_text} method"
+    finding = Finding(
+        id=f"bias_{name}",
+        status="info",
+        headline=f"{method} gives a model with no finite average loss, so its bias cannot be measured.",
+        detail="Its percentiles can still be used, but not its average.",
+        rule=rule,
+        for_comparison=name != params.methods[0],
+        chart="bias",
+        table="results",
+    )
+    if bias is None:
+        return finding
+    if error is None or error > NOISY_BIAS:
+        headline = f"{method} gives an average loss that swings too widely between histories to measure its bias."
+        detail = "A few extreme histories dominate the average. More histories may settle it, unless it is infinite."
+        return finding.model_copy(update={"headline": headline, "detail": detail})
+
+    status, reference = rule.grade(abs(bias)), params.reference
+    base = " of a standard deviation" if reference.signed else " of its past level" if reference.changes else ""
+    effect = f"{'overstates' if bias > 0 else 'understates'} the average loss by {wording.percent(abs(bias))}{base}"
+    if abs(bias) <= max(NOISE_REACH * error, 0.0005) and status == "green":
+        effect = "gets the average loss right"
+    link = "and" if keeps_promise == (status == "green") else "but"
+    headline = (
+        f"{method} {'keeps' if keeps_promise else 'breaks'} the {words.promise(params)} promise, {link} {effect}."
+    )
+    noise = f"Simulation noise is within {wording.percent(NOISE_REACH * error, 1)}." if error else "This is exact."
+    detail = (
+        f"With {words.world(params)}, its fitted models average {params.money(reference.future_mean + row['mean_bias'])}"
+        f" a year, against a true {params.money(reference.future_mean)}. {noise} "
+        "A bias matters where the same model also sets prices or best estimates."
+    )
+    open_to_noise = rule.open_to_noise(abs(bias), error)
+    return finding.model_copy(
+        update={"status": status, "headline": headline, "detail": detail, "open_to_noise": open_to_noise}
+    )
+
+
+def _trade_off(findings: list[Finding]) -> Finding:
+    all_green = all(finding.status == "green" for finding in findings)
+    return Finding(
+        id="trade_off",
+        status="info",
+        headline="No method passes every test: even for exponential losses, none both gets the average right "
+        "and keeps its promise exactly at every level.",
+        detail=f"{'Every result here is green, which' if all_green else 'A page of greens'} may mean that too little "
+        "was tested. Choose a method for its use, and try it with less data, a fatter tail or clustered years.",
+        chart="bias",
+        table="results",
+    )

@@ -1,0 +1,113 @@
+"""What the what-if page needs beyond a result: its opening words, and how many histories to ask for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from engine import wording
+from engine.ersatz.exceedance import words
+from engine.ersatz.exceedance.params import ExceedanceParams
+from engine.ersatz.exceedance.words import Row
+from engine.ersatz.methods import METHODS
+from engine.ersatz.references import FAMILIES
+from engine.findings import NOISE_REACH
+from engine.params import validated
+from engine.result import Result
+
+
+@dataclass(frozen=True)
+class Banner:
+    """The method in use, in ready words. `uplift` is read straight on into `uplift_words`."""
+
+    headline: str
+    lead: str
+    promised_in_1000: float
+    delivered_in_1000: float
+    uplift: str
+    uplift_words: str
+    noise: str
+
+
+def banner(result: Result) -> Banner:
+    params = validated(ExceedanceParams, result.params)
+    row = result.tables["results"].row(0, named=True)
+    uplift, uplift_words = _uplift(params, row)
+    return Banner(
+        headline=f"Promised {wording.one_in(params.alpha)}. Delivers {words.odds(params, row['exceedance'])}.",
+        lead=_lead(params, row),
+        promised_in_1000=1000 * params.alpha,
+        delivered_in_1000=1000 * row["exceedance"],
+        uplift=uplift,
+        uplift_words=uplift_words,
+        noise=_noise(row),
+    )
+
+
+def _lead(params: ExceedanceParams, row: Row) -> str:
+    reference, assumes = params.reference, METHODS[row["method"]].assumes
+    ratio = row["exceedance"] / params.alpha
+    years = wording.count(params.history, "year", words=True)
+    outcome = f"capital set our way {_how_often(ratio)}"
+    ifs = []
+    if assumes not in (None, reference.family):
+        fatter = assumes == "exponential" and reference.law.tail_index < float("inf")
+        kind = f"{'fatter-tailed ' * fatter}{FAMILIES[reference.family].adjective}"
+        ifs.append(f"losses really follow a {kind} curve" if kind != "exponential" else "losses are really exponential")
+    if reference.rho:
+        ifs.append("bad years cluster" if reference.rho > 0 else "good and bad years alternate")
+    if reference.changes:
+        ifs.append(f"losses {words.change(params)} overnight")
+    if ifs:
+        return f"If {wording.listing(ifs)}, then with {years} of data {outcome}."
+    if assumes is None:
+        return f"With {years} of data, {outcome}, whatever curve the losses follow."
+    return (
+        f"With {years} of data, {outcome}, {'even if' if ratio > 1.05 else 'provided that'} our model is the right one."
+    )
+
+
+def _how_often(ratio: float) -> str:
+    if ratio < 0.01:
+        return "almost never runs out, so it is far more prudent than intended"
+    if ratio < 0.95:
+        return f"runs out about {round(100 * (1 - ratio))}% less often than intended"
+    if ratio <= 1.05:
+        return "runs out about as often as intended"
+    if ratio < 1.85:
+        return f"runs out about {round(100 * (ratio - 1))}% more often than intended"
+    whole = round(ratio)
+    times = wording.spelt(whole) if abs(ratio - whole) < 0.1 * whole else wording.figure(ratio, 2)
+    return f"runs out about {'twice' if times == 'two' else f'{times} times'} as often as intended"
+
+
+def _uplift(params: ExceedanceParams, row: Row) -> tuple[str, str]:
+    loss = f"the {words.promise(params)} loss"
+    found = words.remedies(row)
+    if not found:
+        return "n/a", f"no simple change to {loss} would deliver the promise"
+    remedy = found[0]
+    if remedy.multiplier is None:
+        change = remedy.amount or 0
+        size, base = params.money(abs(change)), "as a fixed sum on every estimate"
+    else:
+        change = remedy.multiplier - 1
+        size = f"{abs(change):,.0%}"
+        base = f"on {loss}" if remedy.base == "whole" else f"on the margin of {loss} over the average"
+        if size == "0%":
+            return size, f"{base}: the promise is kept as it stands"
+    if change > 0:
+        return f"+{size}", f"{base} would keep the promise"
+    return f"−{size}", f"{base} would still keep the promise"
+
+
+def _noise(row: Row) -> str:
+    reach = 1000 * NOISE_REACH * row["exceedance_se"]
+    bound = next(step * 10.0**power for power in range(-2, 5) for step in (1, 2, 5) if step * 10.0**power >= reach)
+    years = "year" if bound <= 1 else "years"
+    return f"{row['histories']:,} generated histories. Simulation noise is under {bound:g} {years} in 1,000."
+
+
+def what_if_trials(params: Mapping[str, Any]) -> int:
+    """The fewest histories that keep each standard error within 1% of its exceedance, as far as time allows."""
+    checked = validated(ExceedanceParams, params)
+    return 8192 if checked.reference.rho else 2048

@@ -1,0 +1,69 @@
+"""One method's row of results in words, shared by the findings, the charts and the what-if page."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from engine import wording
+from engine.ersatz.exceedance.params import ExceedanceParams
+from engine.ersatz.worlds import change_words, history_words
+
+Row = dict[str, Any]
+# Rarer chances than this are beyond what the histories can resolve.
+RAREST = 1e-6
+
+
+def promise(params: ExceedanceParams) -> str:
+    """Such as "1-in-200"."""
+    return wording.one_in(params.alpha).replace(" ", "-")
+
+
+def is_negligible(params: ExceedanceParams, exceedance: float) -> bool:
+    return exceedance < min(RAREST, params.alpha / 100)
+
+
+def odds(params: ExceedanceParams, exceedance: float, unit: str = "") -> str:
+    """Such as "1 in 70", or with a unit "1 year in 70"."""
+    negligible = is_negligible(params, exceedance)
+    if exceedance > 0.5 and exceedance > params.alpha:
+        return f"{round(100 * exceedance)} {unit and unit + 's '}in 100"
+    chance = min(RAREST, params.alpha / 100) if negligible else exceedance
+    return f"{'under ' * negligible}1 {unit and unit + ' '}in {wording.figure(1 / chance, 2)}"
+
+
+def change(params: ExceedanceParams) -> str:
+    return change_words(params.reference, params.money(abs(params.reference.future_shift)))
+
+
+def world(params: ExceedanceParams) -> str:
+    """Such as "ten years of exponential losses that then rise by 50%"."""
+    history = history_words(params.reference, params.history)
+    return f"{history} that then {change(params)}" if params.reference.changes else history
+
+
+def higher(multiplier: float) -> str:
+    """Such as "32% higher" or "3.4 times as large"."""
+    if multiplier >= 3:
+        return f"{wording.figure(multiplier, 2)} times as large"
+    return f"{wording.percent(abs(multiplier - 1))} {'higher' if multiplier >= 1 else 'lower'}"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """The plainest change that would deliver the promise exactly: a multiple of some base, or failing that a sum."""
+
+    base: str
+    multiplier: float | None = None
+    amount: float | None = None
+
+
+def remedies(row: Row) -> list[Remedy]:
+    """Those that exist, plainest first."""
+    found = [Remedy("whole", row["percentile_multiplier"]), Remedy("margin", row["multiplier"])]
+    # Where estimates lie below the average loss the margin is negative, and a multiple of it would mislead.
+    breaks = row["exceedance"] > row["promised_exceedance"]
+    found = [
+        remedy
+        for remedy in found
+        if remedy.multiplier and ((remedy.multiplier > 1) == breaks or abs(remedy.multiplier - 1) < 0.005)
+    ]
+    return found if row["residual_var"] is None else [*found, Remedy("sum", amount=row["residual_var"])]

@@ -1,0 +1,140 @@
+"""Generated histories, placed so that a few thousand do the work of millions.
+
+A fitted percentile depends mostly on two or three features of a history, such as its worst year. Those are spread
+evenly by a randomly shifted lattice, and drawn from wider laws than their own so that the rare histories behind most
+breaches are well covered. A weight undoes the widening, and the rest of the history is plainly random. Each shift
+of the lattice is an independent, unbiased *replicate*, and standard errors come from the spread between replicates.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import special
+
+from engine.ersatz.references import Reference
+from engine.ersatz.tabulated import Tabulated
+from engine.simulation import Floats, chunk_sizes
+
+LATTICE = np.array([1, 1299, 1563])
+FEWEST_POINTS, MOST_POINTS = 2**6, 2**12
+FEWEST_REPLICATES = 16
+CHUNK_HISTORIES, CHUNK_LOSSES = 2**13, 2**18
+# Chances are kept this far from 0 and 1.
+EDGE = 1e-15
+W = dict(worst=0.8, wc=0.0, total=0.7, tc=0.0, latest=0.7, lc=1.5, level=0.8, levc=-0.5, spread=0.6, sc=0.0)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`replicates` shifts of a lattice of `points` histories, each of `years` losses."""
+
+    years: int
+    points: int
+    replicates: int
+
+    @classmethod
+    def of(cls, trials: int, years: int) -> "Plan":
+        """The plan for at least `trials` histories."""
+        room = min(trials // FEWEST_REPLICATES, CHUNK_LOSSES // years, MOST_POINTS)
+        points = 1 << (max(room, FEWEST_POINTS).bit_length() - 1)
+        return cls(years, points, max(FEWEST_REPLICATES, math.ceil(trials / points)))
+
+    @property
+    def histories(self) -> int:
+        return self.points * self.replicates
+
+    @property
+    def chunk_histories(self) -> int:
+        return self.points * max(1, min(CHUNK_HISTORIES, CHUNK_LOSSES // self.years) // self.points)
+
+    @property
+    def chunk_sizes(self) -> list[int]:
+        return chunk_sizes(self.histories, self.chunk_histories)
+
+
+@dataclass(frozen=True)
+class Histories:
+    """A history in each column of `losses`, oldest year first. The mean of weights × f estimates that of f."""
+
+    losses: Floats
+    weights: Floats
+    # The normal score of each history's last year, where it bears on the next.
+    latest_scores: Floats | None
+
+
+def generate(reference: Reference, plan: Plan, count: int, rng: np.random.Generator) -> Histories:
+    """`count` histories, replicate after replicate."""
+    shifts = rng.random((len(LATTICE), count // plan.points, 1))
+    points = (LATTICE[:, None, None] * np.arange(plan.points) % plan.points / plan.points + shifts).reshape(-1, count)
+    points -= np.floor(points)
+    points.clip(EDGE, 1 - EDGE, out=points)
+    if reference.rho == 0:
+        hazards, weights = _independent_hazards(points, plan.years, rng)
+        return Histories(reference.losses(hazards), weights, None)
+    scores, weights = _linked_scores(points, plan.years, reference.rho, rng)
+    return Histories(reference.losses(-np.log(special.ndtr(-scores)))[::-1], weights, scores[0].copy())
+
+
+def _independent_hazards(points: Floats, years: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Unit exponentials, with the lattice setting the worst year and the total of the others.
+
+    F(worst) = exp(−X/n) for a unit exponential X. The others are unit exponentials E, squeezed below the worst:
+    F = F(worst)(1 − e^−E). They are a Gamma(n − 1) total times proportions that are independent of it.
+    """
+    rarity, worst_weights = _widened_gamma(points[0], 1, W["worst"], W["wc"])
+    total, total_weights = _widened_gamma(points[1], years - 1, W["total"], W["tc"])
+    count = len(total)
+    worst = (rng.random(count) * years).astype(np.intp), np.arange(count)
+    # Drawn last and year by year, so that a longer history keeps the draws of a shorter one.
+    draws = rng.standard_exponential((years, count))
+    draws[worst] = 0
+    draws *= -total / draws.sum(axis=0)
+    np.expm1(draws, out=draws)
+    draws[worst] = -1
+    draws *= np.minimum(np.exp(rarity / -years), 1 - EDGE)
+    return np.negative(np.log1p(draws, out=draws), out=draws), worst_weights * total_weights
+
+
+def _linked_scores(points: Floats, years: int, rho: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """A Gaussian AR(1) chain, latest year first: the chain has the same law run backwards.
+
+    The lattice sets the latest year, the shocks' effect on the average score, and the length of what remains of them.
+    """
+    latest, latest_weights = _widened_normal(points[0], W["latest"], W["lc"] * rho)
+    level, level_weights = _widened_normal(points[1], W["level"], W["levc"])
+    half_square, spread_weights = _widened_gamma(points[2], (years - 2) / 2, W["spread"], W["sc"])
+    effect = 1 - rho ** np.arange(years - 1.0, 0, -1)[:, None]
+    effect /= np.linalg.norm(effect)
+    scores = np.empty((years, len(latest)))
+    shocks = rng.standard_normal(out=scores[1:])
+    shocks -= effect * np.einsum("i,ij->j", effect[:, 0], shocks)
+    shocks *= np.sqrt(2 * half_square / np.einsum("ij,ij->j", shocks, shocks))
+    shocks += effect * level
+    shocks *= math.sqrt(1 - rho**2)
+    scores[0] = latest
+    for year in range(1, years):
+        scores[year] += rho * scores[year - 1]
+    return scores.clip(-8, 8, out=scores), latest_weights * level_weights * spread_weights
+
+
+def _logistic(uniforms: Floats, width: float, centre: float) -> tuple[Floats, Floats]:
+    """Logistic draws, and one over their density."""
+    return centre + width * np.log(uniforms / (1 - uniforms)), width / (uniforms * (1 - uniforms))
+
+
+def _widened_normal(uniforms: Floats, width: float, centre: float) -> tuple[Floats, Floats]:
+    """Draws, and the weights that make them standard normal."""
+    draws, stretch = _logistic(uniforms, width, centre)
+    return draws, stretch * np.exp(-(draws**2) / 2) / math.sqrt(2 * math.pi)
+
+
+def _widened_gamma(uniforms: Floats, shape: float, width: float, centre: float) -> tuple[Floats, Floats]:
+    """Draws, and the weights that make them Gamma(shape). `width` and `centre` are in sds of the log of that law."""
+    sd = math.sqrt(special.zeta(2, shape))
+    logs, stretch = _logistic(uniforms, width * sd, special.digamma(shape) + centre * sd)
+    draws = np.exp(logs)
+    weights = stretch * np.exp(shape * logs - draws - math.lgamma(shape))
+    # Draws beyond these have no weight to speak of, and would only overflow in a fit.
+    return draws.clip(special.gammaincinv(shape, EDGE), special.gammainccinv(shape, EDGE)), weights
