@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -21,6 +22,15 @@ class Column:
     synonyms: tuple[str, ...] = ()
     # For a code: each meaning, with the spellings that are taken to mean it besides its own.
     codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class NamedFile:
+    """A stored file, with the name that its owner knows it by and the fingerprint taken when it was stored."""
+
+    path: Path
+    name: str
+    sha256: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,9 @@ class Reading(BaseModel):
     )
     decimal: Annotated[Literal[".", ","] | None, HIDDEN] = Field(None, description="The decimal mark.")
     sheet: Annotated[str | None, HIDDEN] = Field(None, description="The sheet of a workbook.")
+    earliest_year: Annotated[dict[str, Annotated[int, Field(ge=1000, le=2100)]], HIDDEN] = Field(
+        {}, description="{column: year}: its two-digit years fall in the hundred years from this one."
+    )
 
 
 class FileParams(Reading, Params):

@@ -1,0 +1,48 @@
+"""What every format is read into, before anything is known of headers or types."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from engine.errors import LimitError
+from engine.reading.spec import Limits
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The cells of a text file, a sheet or a frame. Row 0 is a spreadsheet's row 1."""
+
+    cells: pl.DataFrame
+    # A frame or a Parquet file names its columns, and they keep their types. All other cells are text.
+    headers: list[str] | None = None
+    sheet: str | None = None
+    hidden: bool = False
+    separator: str | None = None
+    # How many fields each row of a text file had before it was padded or cut to fit `cells`.
+    widths: NDArray[np.int64] | None = None
+    # How a workbook counts serial days.
+    epoch: str | None = None
+    # Those cells of text columns that were stored as numbers, which no decimal mark can affect. Costly, so on demand.
+    stored_numbers: Callable[[], pl.DataFrame] = pl.DataFrame
+
+
+def check_size(name: str, limits: Limits, *, rows: int = 0, columns: int = 0) -> None:
+    if rows > limits.rows:
+        raise LimitError(f"{name} has more rows than the limit of {limits.rows:,}. Split it, or leave some out.")
+    if columns > limits.columns:
+        raise LimitError(
+            f"{name} has {columns:,} columns, and the limit is {limits.columns:,}. Delete those that are not needed."
+        )
+
+
+def check_bytes(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise LimitError(f"{what} is {_size(size)}, and the limit is {_size(limit)}. Leave out what is not needed.")
+
+
+def _size(count: int) -> str:
+    unit, name = next(((u, n) for u, n in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")) if count >= u), (1, "bytes"))
+    return f"{count / unit:.4g} {name}"

@@ -1,0 +1,194 @@
+"""Where the table is in a grid: its header, its data rows, and what lies around them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median_high
+
+import numpy as np
+import polars as pl
+
+from engine import wording
+from engine.errors import InputError
+from engine.reading import headers
+from engine.reading.cells import Remarks
+from engine.reading.grid import Grid
+from engine.reading.spec import Column
+
+_OPENING_ROWS = 200
+_CLOSING_ROWS = 50
+_VALUE = re.compile(r"[\W\d]*\d[\W\d]*|[\W\d]+[eT][\W\d]+Z?|\d+\W*[A-Za-z]{3,9}\W*\d+")
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|average|mean|count)\b[^\d]*", re.IGNORECASE)
+_NOTE = re.compile(
+    r"[*#©†]|\(?\d[\d,]* (rows?|records?)\b"
+    r"|(notes?|sources?|end of|eof|generated|exported|printed|created|prepared|confidential|page|rows|records)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Body:
+    """A table's data rows, under headers that are all different."""
+
+    cells: pl.DataFrame
+    # Each row's position in the grid, and each header's column there.
+    rows: pl.Series
+    keys: dict[str, str]
+
+
+def _texts(row: Sequence[object]) -> list[str]:
+    return ["" if cell is None else " ".join(str(cell).split()) for cell in row]
+
+
+def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
+    """Of the well-filled opening rows, the one with most expected `names`, then most words. None if all are data."""
+    opening = grid.cells.head(_OPENING_ROWS).iter_rows()
+    rows = {index: filled for index, row in enumerate(opening) if (filled := list(filter(None, _texts(row))))}
+    if not rows:
+        return None
+    # Weighted by cells, so that a long preamble does not outvote a short table.
+    usual = median_high(len(row) for row in rows.values() for _ in row)
+    merits = {}
+    for index, row in rows.items():
+        words = [cell for cell in row if not _VALUE.fullmatch(cell)]
+        if 2 * len(row) > usual and words:
+            # Among equals the first is the header, but in a lone column titles look the same and come before it.
+            merits[index] = (names(words), len(words), index if usual == 1 and index + 1 in rows else -index)
+        if len(words) < len(row) and sum(earlier < index for earlier in merits) > 20:
+            break
+    best = max(merits, key=merits.__getitem__, default=None)
+    if best is None or (not merits[best][0] and 4 * merits[best][1] <= 3 * len(rows[best])):
+        return None
+    return best
+
+
+def header_cells(grid: Grid, header_row: int) -> list[str]:
+    return _texts(grid.cells.row(header_row))
+
+
+def count_matches(columns: Sequence[Column], chosen: Sequence[str]) -> Callable[[list[str]], int]:
+    """Counts a row's cells that name an expected column, or that the user has `chosen` for one."""
+    chosen_keys = set(map(headers.key, chosen))
+    return lambda row: len(headers.candidates(row, columns)) + len(chosen_keys.intersection(map(headers.key, row)))
+
+
+def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> Body:
+    """The rows below `header_row` that hold data. Pass None where the grid has its own headers, or none."""
+    if header_row is None:
+        start, written = 0, _texts(grid.headers or [""] * grid.cells.width)
+    else:
+        start, written = header_row + 1, header_cells(grid, header_row)
+        if header_row:
+            remarks.note(f"The header is on row {start}; what is above it was passed over.")
+    below = grid.cells.slice(start)
+    empty = _rows_where(below, _blank)
+    repeats = _rows_where(below, lambda cells: _same(cells, grid, header_row)) if header_row is not None else []
+    rows = pl.int_range(start, grid.cells.height, dtype=pl.UInt32, eager=True)
+    if len(empty) or len(repeats):
+        keep = pl.repeat(True, below.height, eager=True).scatter([*empty, *repeats], False)
+        below, rows = below.filter(keep), rows.filter(keep)
+    footer = 0 if grid.headers else _footer_length(below, rows)
+    below, rows = below.head(below.height - footer), rows.head(len(rows) - footer)
+    for count, what in (
+        (len(empty), "empty row"),
+        (len(repeats), "repeated header row"),
+        (footer, "closing row"),
+    ):
+        if count:
+            reason = " of totals or notes" if what == "closing row" else ""
+            remarks.note(f"{wording.count(count, what)}{reason} {'was' if count == 1 else 'were'} left out.")
+    if grid.widths is not None and header_row is not None and below.height:
+        _check_widths(grid, header_row, below, rows, name, remarks)
+    used = [index for index, cells in enumerate(below) if written[index] or not _blank(cells).all()]
+    names = headers.unique(written)
+    if any(written[index] and written[index] != names[index] for index in used):
+        remarks.note("Headers that repeat were numbered, from (2).")
+    keys = {names[index]: below.columns[index] for index in used}
+    return Body(pl.DataFrame({header: below[key] for header, key in keys.items()}), rows, keys)
+
+
+def _blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
+    # A comparison costs far less than trimming, and leaves only the cells that start with white space.
+    blank = (cells < "!").fill_null(True)
+    where = blank.arg_true()
+    return blank.scatter(where, (cells.gather(where).str.strip_chars() == "").fill_null(True))
+
+
+def _same(cells: pl.Series, grid: Grid, header_row: int) -> pl.Series:
+    header = grid.cells[header_row, cells.name]
+    # Files joined end to end keep the byte order mark of each.
+    return cells.is_null() if header is None else ((cells == header) | (cells == "\ufeff" + header)).fill_null(False)
+
+
+def _rows_where(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> list[int]:
+    """The rows in which every cell passes. The fullest column rules out nearly all, so the rest are barely read."""
+    if not frame.width:
+        return []
+    fullest, *rest = sorted(frame, key=pl.Series.null_count)
+    rows = test(fullest).arg_true()
+    for cells in rest:
+        rows = rows.filter(test(cells.gather(rows))) if len(rows) else rows
+    return rows.to_list()
+
+
+def _footer_length(below: pl.DataFrame, rows: pl.Series) -> int:
+    """How many closing rows are unmistakably totals or notes."""
+    closing = [list(filter(None, _texts(row))) for row in below.tail(_CLOSING_ROWS).iter_rows()]
+    positions = rows.tail(_CLOSING_ROWS).to_list()
+    fullest = max(map(len, closing), default=0)
+    length = 0
+    for index in reversed(range(1, len(closing))):
+        first, *rest = closing[index] or [""]
+        few = not rest or 2 * (1 + len(rest)) <= fullest
+        prose = len(re.findall(r"[^\W\d]{2,}", first))
+        set_apart = positions[index] > positions[index - 1] + 1
+        # In a column of words, "Total" may be one more of them.
+        total = _TOTAL.fullmatch(first) and all(row[:1] != [first] for row in closing[:index])
+        if total or (few and _NOTE.match(first)) or (not rest and fullest > 1 and prose >= (2 if set_apart else 3)):
+            length = len(closing) - index
+        elif rest or not prose:
+            break
+        elif index + length + 1 == len(closing) and length and not set_apart and not first.endswith(":"):
+            # Words alone on a row may be a record with its other cells missing.
+            break
+    return length
+
+
+def _check_widths(
+    grid: Grid, header_row: int, below: pl.DataFrame, rows: pl.Series, name: str, remarks: Remarks
+) -> None:
+    """Refuse a row whose cells may be in the wrong columns. Separators missing or spare at its end do no harm."""
+    assert grid.widths is not None
+    header_width = int(grid.widths[header_row])
+    if (grid.widths[header_row:] == header_width).all():
+        return
+    widths = grid.widths[rows.to_numpy()]
+    named = max(index for index, header in enumerate(header_cells(grid, header_row), 1) if header)
+    short, long = widths < named, widths > header_width
+    faulty = widths > below.width
+    for cells in below.get_columns()[header_width:]:
+        faulty |= ~_blank(cells).to_numpy()
+    # A separator too many pushes the last cell out of the table, which shows unless that cell is blank.
+    if not _habit(long) and _blank(below.to_series(named - 1)).any():
+        faulty |= long
+    if not _habit(short):
+        faulty |= short
+    if faulty.any():
+        first, count = int(faulty.argmax()), int(faulty.sum())
+        others = f" ({wording.count(count, 'row')} in all)" if count > 1 else ""
+        remedy = "Add the missing cells" if short[first] else "Put quote marks around any cell that holds the separator"
+        raise InputError(
+            f"{name}, row {rows[first] + 1}, has {wording.count(int(widths[first]), 'field')} where the header has "
+            f"{named}{others}, so its values may be in the wrong columns. {remedy}, or delete the row."
+        )
+    if short.any():
+        remarks.note(
+            f"{wording.count(int(short.sum()), 'row')} stop short of the last columns, which were read as blank."
+        )
+
+
+def _habit(rows: np.ndarray) -> bool:
+    """Whether so many rows do this that it is how the file was written, and not damage."""
+    return bool(rows.sum() >= max(3, len(rows) / 10) or rows.all())

@@ -1,0 +1,261 @@
+"""The second step: a grid to the typed columns that a study expects."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import Any, Literal, TypeVar
+
+import polars as pl
+
+from engine import wording
+from engine.errors import Choice, InputError, ParamError, Question
+from engine.reading import codes, dates, headers, layout, numbers
+from engine.reading.cells import Cells, Distinct, Parsed, Remarks, shorten, trimmed
+from engine.reading.codes import Codes
+from engine.reading.dates import DateSurvey
+from engine.reading.delimited import SEPARATORS
+from engine.reading.grid import Grid, check_size
+from engine.reading.numbers import NumberSurvey
+from engine.reading.sheets import choose_sheet
+from engine.reading.sources import Grids, open_grids
+from engine.reading.spec import Column, Limits, Reading
+
+__all__ = ["Parsed", "Table", "open_table"]
+
+T = TypeVar("T")
+
+
+def open_table(source: Any, columns: Sequence[Column], reading: Reading, limits: Limits) -> "Table":
+    """Read a path, a `NamedFile`, or a polars or pandas frame, and find the expected `columns` in it."""
+    known = [column.name for column in columns]
+    for name in sorted(reading.columns.keys() - known):
+        raise ParamError(f"columns: {name} is not an expected column. They are {wording.listing(known)}.")
+    grids = open_grids(source, limits)
+    names = layout.count_matches(columns, [header for header in reading.columns.values() if header])
+    grid = choose_sheet(grids, reading.sheet, names)
+    remarks = Remarks()
+    if grid.separator:
+        remarks.note(f"Columns are separated by {SEPARATORS[grid.separator]}.")
+    if len(grids.sheets) > 1:
+        remarks.note(f'The sheet "{grid.sheet}" was read.')
+    header_row = None
+    if grid.headers is None and (header_row := layout.find_header(grid, names)) is None:
+        raise InputError(f"{grids.name} has no header row. Add a row that names the columns, above the data.")
+    body = layout.cut_out(grid, header_row, grids.name, remarks)
+    if not body.cells.height:
+        raise InputError(f"{grids.name} has no rows of data. Export it again, with a header row and its data.")
+    check_size(grids.name, limits, rows=body.cells.height, columns=body.cells.width)
+    return Table(grids, grid, body, columns, reading, remarks)
+
+
+class Table:
+    """A file's data rows. A column is named by its expected name, or by its header in any case and spacing.
+
+    Reading a column never raises for what a question could settle: call `settle` before using the values.
+    """
+
+    def __init__(
+        self, grids: Grids, grid: Grid, body: layout.Body, columns: Sequence[Column], reading: Reading, remarks: Remarks
+    ) -> None:
+        self.name, self.sha256 = grids.name, grids.sha256
+        self.cells = body.cells
+        self.height = body.cells.height
+        self.headers = body.cells.columns
+        self.notes = remarks.notes
+        self._grid, self._body, self._reading, self._remarks = grid, body, reading, remarks
+        self._columns = {column.name: column for column in columns}
+        self._matches = self._match()
+        self.found = {name: self._matches[name][0] for name in self._columns if name in self._matches}
+        self.others = [header for header in self.headers if header not in self.found.values()]
+        self._books = self._code_books()
+        self._earliest = {self._needed(name): year for name, year in reading.earliest_year.items()}
+        renamed = [
+            f'"{header}" as {name}' for name, header in self.found.items() if headers.key(header) != headers.key(name)
+        ]
+        if renamed:
+            remarks.note(f"Columns were matched by their headers: {wording.listing(renamed)}.")
+        # The costly first pass over each expected column starts now, on both sides of whatever the study does next.
+        self._passes: dict[tuple[Any, str], Future[Any]] = {}
+        first_pass: dict[str, Callable[[Cells], Any]] = {
+            "date": DateSurvey.of,
+            "number": _number_survey,
+            "code": Distinct.of,
+            "text": trimmed,
+        }
+        pool = ThreadPoolExecutor(pl.thread_pool_size())
+        for name, header in self.found.items():
+            if self.cells[header].dtype == pl.String:
+                work = first_pass[self._columns[name].kind]
+                self._passes[work, header] = pool.submit(work, self._cells(header))
+        pool.shutdown(wait=False)
+
+    def header(self, name: str) -> str | None:
+        if name in self._columns:
+            return self.found.get(name)
+        return headers.lookup(name, self.headers) or self.found.get(headers.lookup(name, self.found) or "")
+
+    def require(self, *names: str) -> None:
+        """Refuse if any of these columns is missing, and ask which header each one is."""
+        if missing := [name for name in names if self.header(name) is None]:
+            listed = wording.listing(f'"{shorten(header)}"' for header in self.headers[:30])
+            raise InputError(
+                f"{self.name} has no column for {wording.listing(missing)}. Its columns are {listed}.",
+                [self._which(name, self.others) for name in missing if name in self._columns and self.others],
+            )
+
+    def text(self, name: str) -> pl.Series:
+        """Trimmed, and null where blank."""
+        return self._once(trimmed, self._use(name)).alias(name)
+
+    def numbers(self, name: str) -> Parsed:
+        header = self._use(name)
+        cells = self._cells(header)
+        if cells.raw.dtype.is_numeric():
+            values = cells.raw.cast(pl.Float64)
+            infinite = values.is_infinite().fill_null(False)
+            return _named(Parsed(values.set(infinite, None), infinite), name)
+        survey, stored = self._once(_number_survey, header), self._stored(header)
+        if stored is not None:
+            survey = NumberSurvey.of(survey.text.set(stored.is_not_null(), None))
+        others = partial(self._other_numbers, header)
+        mark = self._reading.decimal or numbers.decimal_mark(cells, survey, others, self._grid.separator, self._remarks)
+        parsed = numbers.parse(cells, survey, mark, self._remarks)
+        return _named(parsed if stored is None else Parsed(parsed.values.fill_null(stored), parsed.unreadable), name)
+
+    def dates(self, name: str) -> Parsed:
+        header = self._use(name)
+        if self.cells[header].dtype == pl.Date:
+            return _named(Parsed(self.cells[header], pl.repeat(False, self.height, eager=True)), name)
+        survey, given, remarks = self._once(DateSurvey.of, header), self._reading.date_format, self._remarks
+        expected = [found for key, found in self.found.items() if self._columns[key].kind == "date"]
+        circles = [partial(self._date_surveys, among) for among in ({header, *expected}, [header], self.headers)]
+        order = dates.day_order(survey, circles, given, remarks)
+        years = dates.full_years(survey, name, self._earliest.get(header), remarks)
+        serials = dates.serial_dates(survey, self._grid.epoch, given, remarks)
+        return _named(dates.parse(survey, order, years, serials), name)
+
+    def codes(self, name: str) -> Parsed:
+        """An Enum of the column's meanings."""
+        header = self._use(name)
+        return _named(codes.parse(self._cells(header), self._codes(name), self._columns[name], self._remarks), name)
+
+    def code_counts(self, name: str) -> list[tuple[str, str | None, int]]:
+        """The commonest codes: each as written, its meaning if it has one, and its number of rows."""
+        return self._codes(name).counts()
+
+    def kind(self, name: str) -> Literal["number", "date", "text", "empty"]:
+        """What nearly all of a column's filled cells are."""
+        header = self._needed(name)
+        raw = self.cells[header]
+        if raw.null_count() == self.height:
+            return "empty"
+        if raw.dtype != pl.String:
+            return "number" if raw.dtype.is_numeric() else "date"
+        survey = self._once(_number_survey, header)
+        if not survey.unreadable(pl.repeat(False, self.height, eager=True)).any():
+            return "empty"
+        if survey.numeric():
+            return "number"
+        return "date" if self._once(DateSurvey.of, header).dated() else "text"
+
+    def ask(self, question: Question) -> None:
+        self._remarks.doubt("", question)
+
+    def settle(self) -> None:
+        """Raise one `InputError` with every question met so far."""
+        self._remarks.settle()
+
+    def place(self, index: int, name: str) -> str:
+        """Where the cell of data row `index` (from 0) is, with the row as a spreadsheet would number it."""
+        return _place(self.name, self._grid.sheet, self._body.rows, self.header(name) or name, index)
+
+    def _match(self) -> dict[str, list[str]]:
+        chosen = {}
+        for name, wanted in self._reading.columns.items():
+            if wanted is not None:
+                header = headers.lookup(wanted, self.headers)
+                if header is None:
+                    raise InputError(f'{self.name} has no column "{wanted}".', [self._which(name, self.headers)])
+                chosen[name] = [header]
+        free = [header for header in self.headers if [header] not in chosen.values()]
+        unsaid = [column for name, column in self._columns.items() if name not in self._reading.columns]
+        return chosen | headers.candidates(free, unsaid)
+
+    def _code_books(self) -> dict[str, dict[str, str]]:
+        coded = {name: column for name, column in self._columns.items() if column.kind == "code"}
+        aliases = {header: name for name, header in self.found.items() if name in coded} | {n: n for n in coded}
+        given: dict[str, dict[str, str]] = {name: {} for name in coded}
+        for said, meanings in self._reading.values.items():
+            alias = next((alias for alias in aliases if headers.key(alias) == headers.key(said)), None)
+            if alias is None:
+                known = f"Those are {wording.listing(coded)}." if coded else "This input has none."
+                raise ParamError(f"values: {said} is not a column of codes. {known}")
+            given[aliases[alias]] |= meanings
+        return {name: codes.code_book(column, given[name]) for name, column in coded.items()}
+
+    def _which(self, name: str, among: Sequence[str]) -> Question:
+        choices = tuple(Choice(value=header, label=shorten(header)) for header in among)
+        return Question(
+            text=f'Which column holds "{self._columns[name].title}"?', param=("columns", name), choices=choices
+        )
+
+    def _needed(self, name: str) -> str:
+        self.require(name)
+        return str(self.header(name))
+
+    def _use(self, name: str) -> str:
+        """The header to take values from, with a question if a column that differs has as good a claim."""
+        header, rivals = self._needed(name), self._matches.get(name, [])
+        if any(not self.cells[rival].equals(self.cells[header]) for rival in rivals[1:]):
+            listed = wording.listing(f'"{rival}"' for rival in rivals)
+            self._remarks.doubt(
+                f"{self.name} has more than one column for {name}: {listed}.", self._which(name, rivals)
+            )
+        return header
+
+    def _cells(self, header: str) -> Cells:
+        return Cells(header, self.cells[header], partial(_place, self.name, self._grid.sheet, self._body.rows, header))
+
+    def _once(self, work: Callable[[Cells], T], header: str) -> T:
+        if (work, header) not in self._passes:
+            done: Future[T] = Future()
+            done.set_result(work(self._cells(header)))
+            self._passes[work, header] = done
+        result: T = self._passes[work, header].result()
+        return result
+
+    def _codes(self, name: str) -> Codes:
+        return Codes.of(self._once(Distinct.of, self._needed(name)), self._books.get(name, {}))
+
+    def _date_surveys(self, among: Sequence[str] | set[str]) -> list[DateSurvey]:
+        surveys = [self._once(DateSurvey.of, header) for header in among if self.cells[header].dtype == pl.String]
+        return [
+            survey for survey in surveys if survey.cells.header not in self.others or survey.dated() or len(among) == 1
+        ]
+
+    def _other_numbers(self, header: str) -> Iterator[NumberSurvey]:
+        for other in self.headers:
+            # Stored numbers say nothing of how the numbers that are text were typed.
+            if other != header and self.cells[other].dtype == pl.String and self._stored(other) is None:
+                yield self._once(_number_survey, other)
+
+    def _stored(self, header: str) -> pl.Series | None:
+        stored = self._stored_numbers.get_column(self._body.keys[header], default=None)
+        return None if stored is None or stored.null_count() == len(stored) else stored.gather(self._body.rows)
+
+    @cached_property
+    def _stored_numbers(self) -> pl.DataFrame:
+        return self._grid.stored_numbers()
+
+
+def _number_survey(cells: Cells) -> NumberSurvey:
+    return NumberSurvey.of(cells.written)
+
+
+def _place(name: str, sheet: str | None, rows: pl.Series, header: str, index: int) -> str:
+    where = name if sheet is None else f'{name}, sheet "{sheet}"'
+    return f'{where}, row {rows[int(index)] + 1}, column "{header}"'
+
+
+def _named(parsed: Parsed, name: str) -> Parsed:
+    return Parsed(parsed.values.alias(name), parsed.unreadable.alias(name))
