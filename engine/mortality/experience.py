@@ -1,0 +1,111 @@
+"""An extract's mortality experience in one calendar window: its rows accounted for, checked and audited."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from engine.errors import InputError
+from engine.mortality import accounting, audit, grouping, refusals, rules
+from engine.mortality.accounting import Ledger
+from engine.mortality.arrays import Bools, Floats, as_date, in_words, month_ends
+from engine.mortality.extract import Dates, Extract, Memory
+from engine.mortality.grouping import Groups
+from engine.mortality.params import ExtractParams
+from engine.mortality.risk_sets import RiskSet, risk_sets
+from engine.study import Tables, TableSpec
+
+# The params that the accounting, the refusals and the audit depend on.
+WINDOW = {
+    *("extract_date", "study_start", "study_end", "alive_with_end_date"),
+    *("pension_increase", "max_rejected_share", "pass_marks"),
+}
+TABLES = {
+    "row_accounting": TableSpec("Where the rows went"),
+    "in_force": TableSpec("Lives in force at each month end"),
+    "reading": TableSpec("How the file was read"),
+    "audit": TableSpec("Checks of the data", record_level=True),
+    "rejected_rows": TableSpec("Rows not used, and why", record_level=True),
+}
+
+
+@dataclass(frozen=True)
+class Experience:
+    ledger: Ledger
+    checks: dict[str, audit.Check]
+    # Women, then men; none if the file does not say.
+    sexes: Sequence[RiskSet]
+    in_force: pl.DataFrame
+    # The ledger's, with zero for a blank.
+    pensions: Floats | None
+    memory: Memory = field(default_factory=Memory)
+
+    def grouped(self, names: Sequence[str], params: ExtractParams) -> tuple[Groups, Sequence[RiskSet]]:
+        columns = tuple(dict.fromkeys(grouping.resolve(self.ledger.extract, name) for name in names))
+        if {"pension", "pension_band"} & set(columns) and self.checks["pension_on_deaths"].status == "red":
+            raise InputError(
+                "The pension is zero or blank far more often for the dead than for the living, so small pensions "
+                "would seem to shorten life. Take pension and pension_band out of group_by, or correct the file."
+            )
+
+        def split() -> tuple[Groups, Sequence[RiskSet]]:
+            groups = grouping.group(self.ledger, columns, params.pension_bands)
+            if columns == ("sex",):
+                return groups, self.sexes
+            return groups, risk_sets(self.ledger.spells, groups.codes, len(groups.labels))
+
+        return self.memory.recall("groups", (columns, tuple(params.pension_bands)), split)
+
+    def tables(self, start_age: float, used: Bools, params: ExtractParams) -> Tables:
+        """The tables named in TABLES. `used` marks the rows that last beyond `start_age`."""
+        ledger = self.ledger
+        sex_gap = audit.sex_gap(self.sexes, start_age, rules.SEX_GAP.under(params))
+        notes = [*ledger.extract.notes, *ledger.notes]
+        if calendar := ledger.calendar:
+            first, last = (in_words(as_date(day)) for day in (calendar.first_day, calendar.last_day))
+            notes.append(f"The study runs from {first if params.study_start else 'the first entry'} to {last}.")
+        return ledger.tables(used) | {
+            "in_force": self.in_force,
+            "reading": pl.DataFrame({"note": notes}, {"note": str}),
+            "audit": audit.audit_table({"sex_gap": sex_gap} | self.checks),
+        }
+
+
+def experience(extract: Extract, params: ExtractParams) -> Experience:
+    """Raises the first refusal that applies. The last window is remembered, so that a what-if only regroups."""
+    return extract.memory.recall("window", params.model_dump_json(include=WINDOW), lambda: _examine(extract, params))
+
+
+def _examine(extract: Extract, params: ExtractParams) -> Experience:
+    ledger = _account(extract, params)
+    sexes = risk_sets(ledger.spells, extract.sex.clip(0), 2) if "sex" in extract.found else []
+    pensions = None if ledger.pension is None else np.where(np.isnan(ledger.pension), 0, ledger.pension)
+    return Experience(ledger, audit.audit(ledger, params), sexes, _in_force(ledger), pensions)
+
+
+def _account(extract: Extract, params: ExtractParams) -> Ledger:
+    reasons, times = accounting.screen(extract), extract.times
+    if isinstance(times, Dates):
+        refusals.check_dates(extract, times, reasons, params)
+        ledger = accounting.account_by_date(extract, times, reasons, params)
+    elif params.study_start or params.study_end or params.pension_increase:
+        raise InputError(
+            f"{extract.name} holds ages, not dates: leave out study_start, study_end and pension_increase."
+        )
+    else:
+        ledger = accounting.account_by_age(extract, times, reasons)
+    refusals.check_losses(ledger, params)
+    if isinstance(times, Dates) and ledger.calendar and not params.study_end:
+        refusals.check_recent_deaths(ledger, times, ledger.calendar)
+    return ledger
+
+
+def _in_force(ledger: Ledger) -> pl.DataFrame:
+    schema = pl.Schema({"date": pl.Date(), "lives": pl.Int64()})
+    calendar = ledger.calendar
+    if not calendar:
+        return pl.DataFrame(schema=schema)
+    days = month_ends(calendar.first_day, calendar.last_day)
+    days = days[days <= calendar.last_day]
+    return pl.DataFrame({"date": days, "lives": accounting.in_force(ledger, calendar, days)}).cast(schema)

@@ -1,0 +1,123 @@
+"""Splitting the lives by columns of the extract, but never by one that would identify them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from engine import wording
+from engine.errors import InputError, LimitError, ParamError
+from engine.mortality.accounting import Ledger
+from engine.mortality.arrays import Ints
+from engine.mortality.columns import COLUMNS, IDENTIFIERS, SEXES, STATUSES
+from engine.mortality.extract import Extract
+
+MOST_GROUPS = 100
+UNKNOWN = "unknown"
+FULL_POSTCODE = r"(?i)^[a-z]{1,2}\d[a-z\d]? *\d[a-z]{2}$"
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`codes` gives each row's position in `labels`."""
+
+    codes: Ints
+    labels: Sequence[str]
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.casefold())
+
+
+IDENTIFYING = {_plain(name) for column in IDENTIFIERS for name in (column.name, column.title, *column.synonyms)}
+
+
+def choices(extract: Extract) -> list[str]:
+    """The columns worth grouping by."""
+    offered = [name for name, needs in (("sex", "sex"), ("pension_band", "pension")) if needs in extract.found]
+    for header in extract.table.others:
+        try:
+            _levels(extract, resolve(extract, header))
+        except InputError:
+            continue
+        offered.append(header)
+    return list(dict.fromkeys(offered))
+
+
+def resolve(extract: Extract, name: str) -> str:
+    """The expected name of a grouping column, or else its header."""
+    derived = _plain(name) == "pensionband" and "pension" in extract.found
+    header = extract.found["pension"] if derived else extract.table.header(name)
+    # A column is known by its header as well as by its part, so giving it another part does not free it.
+    identifying = {extract.found.get(column.name) for column in IDENTIFIERS}
+    if _plain(name) in IDENTIFYING or (header and (header in identifying or _plain(header) in IDENTIFYING)):
+        raise ParamError(f"group_by: {name} would identify people. No id, postcode or date_of_birth can be a grouping.")
+    if header is None:
+        offered = wording.listing(choices(extract), "or") or "nothing"
+        raise InputError(f"group_by: {extract.name} has no column {name!r}. It can be grouped by {offered}.")
+    parts = (column.name for column in COLUMNS if extract.found.get(column.name) == header)
+    return "pension_band" if derived else next(parts, header)
+
+
+def group(ledger: Ledger, columns: Sequence[str], pension_bands: Sequence[float]) -> Groups:
+    """One group for each combination of the resolved `columns`, labelled as in "male, band_2"."""
+    if not columns:
+        return Groups(np.zeros(ledger.extract.rows, np.int8), ["all"])
+    groups, *rest = (_column(ledger, name, pension_bands) for name in columns)
+    for levels in rest:
+        codes = groups.codes * np.int16(len(levels.labels)) + levels.codes
+        groups = Groups(codes, [f"{first}, {second}" for first in groups.labels for second in levels.labels])
+        if len(groups.labels) > MOST_GROUPS:
+            present = np.flatnonzero(np.bincount(codes, ledger.observed))
+            if len(present) > MOST_GROUPS:
+                raise _too_many(wording.listing(columns))
+            position = np.zeros(len(groups.labels), np.int8)
+            position[present] = range(len(present))
+            groups = Groups(position[codes], [groups.labels[code] for code in present])
+    return groups
+
+
+def _too_many(name: str) -> LimitError:
+    return LimitError(f"group_by: {name} would make more than {MOST_GROUPS} groups, the limit. Choose broader ones.")
+
+
+def _column(ledger: Ledger, name: str, pension_bands: Sequence[float]) -> Groups:
+    if name == "sex":
+        return Groups(ledger.extract.sex.clip(0), SEXES)
+    if name == "status":
+        return Groups(ledger.status.clip(0), STATUSES)
+    if name == "pension_band" and ledger.pension is not None:
+        bands = np.isnan(ledger.pension) * np.int8(len(pension_bands) + 1)
+        for cut in pension_bands:
+            bands += ledger.pension >= cut
+        return Groups(bands, [*(f"band_{number + 1}" for number in range(len(pension_bands) + 1)), UNKNOWN])
+    return _levels(ledger.extract, name)
+
+
+def _levels(extract: Extract, name: str) -> Groups:
+    return extract.memory.recall(f"levels of {name}", None, lambda: _read_levels(extract, name))
+
+
+def _read_levels(extract: Extract, name: str) -> Groups:
+    """Spellings that differ only in case and spacing are one level, labelled by the commonest."""
+    text = extract.table.text(name).fill_null(UNKNOWN).rename("text")
+    # The first rows settle most refusals, and leave room for several spellings of each level.
+    if text.head(5000).n_unique() > 10 * MOST_GROUPS:
+        raise _too_many(name)
+    spellings = text.value_counts().sort("count", "text", descending=[True, False])
+    plain = pl.col("text").str.to_lowercase().str.replace_all(r"\s", "")
+    spellings = spellings.with_columns(label=pl.col("text").first().over(plain))
+    labels = spellings["label"].unique().sort()
+    if len(labels) > MOST_GROUPS:
+        raise _too_many(name)
+    for_each_life = len(labels) > max(5, extract.rows / 2)
+    if (
+        for_each_life
+        or extract.table.kind(name) == "date"
+        or labels.str.contains(FULL_POSTCODE).sum() > len(labels) / 2
+    ):
+        raise ParamError(f"group_by: {name} could identify people: it holds dates, postcodes or a value for each life.")
+    position = spellings["label"].cast(pl.Enum(labels)).to_physical().to_numpy().astype(np.int8)
+    return Groups(position.take(text.cast(pl.Enum(spellings["text"])).to_physical().to_numpy()), labels.to_list())

@@ -1,0 +1,86 @@
+"""A million lives, from the file and once read, beside pandas and lifelines."""
+
+import subprocess
+import sys
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from lifelines import KaplanMeierFitter
+
+import engine
+from engine.mortality.examples import annuity_extract
+from tests.benchmarks.timing import Comparison, best_time
+
+LIVES, EXTRACT_DATE = 1_000_000, "2025-12-31"
+# VmHWM is Linux's peak for this process alone; getrusage would report the parent's if that were larger.
+PEAK_MEMORY = f"""
+import sys, engine
+engine.run("survival", sys.argv[1], extract_date="{EXTRACT_DATE}")
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+
+def peer_ages(path):
+    lives = pd.read_csv(path, parse_dates=["date_of_birth", "commencement_date", "end_date"], date_format="%Y-%m-%d")
+    end = lives["end_date"].fillna(pd.Timestamp(EXTRACT_DATE))
+    lives["entry_age"] = (lives["commencement_date"] - lives["date_of_birth"]).dt.days / 365.25
+    lives["exit_age"] = (end - lives["date_of_birth"]).dt.days / 365.25
+    lives["died"] = lives["status"] == "dead"
+    return lives
+
+
+def peer_curves(lives, by):
+    return [
+        KaplanMeierFitter().fit(group["exit_age"], group["died"], entry=group["entry_age"])
+        for _, group in lives[[by, "entry_age", "exit_age", "died"]].groupby(by)
+    ]
+
+
+def peak_memory(path):
+    if sys.platform != "linux":
+        return ""
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, path]))
+    return f"Peak memory {kilobytes / 1e6:.2f} GB, limit 1."
+
+
+def comparisons():
+    with TemporaryDirectory() as folder:
+        dated, aged = Path(folder, "dated.csv"), Path(folder, "ages.csv")
+        annuity_extract(LIVES, seed=7).write_csv(dated)
+        yield Comparison(
+            "survival: a CSV of 1M lives to audited curves",
+            best_time(lambda: engine.run("survival", dated, extract_date=EXTRACT_DATE), 3),
+            1,
+            "pandas and lifelines, curves only",
+            best_time(lambda: peer_curves(peer_ages(dated), "sex"), 3),
+            peak_memory(dated),
+        )
+
+        lives, data = peer_ages(dated), engine.read("survival", dated, extract_date=EXTRACT_DATE)
+        # Groupings take turns, so that none is answered from the one remembered.
+        groupings, ages = cycle([["region"], ["pension_band"]]), cycle(range(61, 80))
+        for change, by, settings in (
+            ("regrouping", "region", lambda: {"group_by": next(groupings)}),
+            ("a new start age for", "sex", lambda: {"start_age": next(ages)}),
+        ):
+            yield Comparison(
+                f"survival: {change} 1M lives already read",
+                best_time(lambda settings=settings: engine.run("survival", data, **settings()), 10),
+                5,
+                "lifelines' fit",
+                best_time(lambda by=by: peer_curves(lives, by)),
+            )
+
+        by_age = {name: np.asarray(lives[name], float) for name in ("entry_age", "exit_age", "died")}
+        pl.DataFrame(by_age | {"sex": lives["sex"].tolist()}).cast({"died": int}).write_csv(aged, float_precision=4)
+        yield Comparison(
+            "survival: a CSV of 1M lives by age to audited curves",
+            best_time(lambda: engine.run("survival", aged), 3),
+            1,
+            "pandas and lifelines, curves only",
+            best_time(lambda: peer_curves(pd.read_csv(aged), "sex"), 3),
+        )
