@@ -1,0 +1,1 @@
+"""Do our risks go wrong together more often than the model allows?"""

@@ -1,0 +1,1 @@
+"""Is the fast model close enough, for each use we make of it?"""

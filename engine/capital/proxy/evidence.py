@@ -1,0 +1,49 @@
+"""A run's tables, as the findings and charts read them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from engine import wording
+from engine.capital.proxy.params import ProxyParams
+from engine.findings import Use
+from engine.study import Tables
+
+
+@dataclass(frozen=True)
+class Evidence:
+    params: ProxyParams
+    tables: Tables
+
+    def row(self, table: str, key: str) -> dict[str, Any]:
+        """The row whose first column is `key`."""
+        frame = self.tables[table]
+        return frame.row(frame.to_series().to_list().index(key), named=True)
+
+    def money(self, amount: float) -> str:
+        return self.params.money(amount, 2)
+
+    def share(self, amount: float) -> str:
+        """An error's size against the SCR: "6%"."""
+        share = abs(amount) / self.params.of_scr(1)
+        return "under 0.1%" if 0 < share < 0.001 else wording.percent(share, 1 if share < 0.01 else 2)
+
+    def sized(self, amount: float) -> str:
+        """An error's size both ways: "£60m (6% of the SCR)"."""
+        return f"{self.money(abs(amount))} ({self.share(amount)} of the SCR)"
+
+    def bearing(self, fault: pl.Expr) -> Use:
+        """The use that a test of the whole file bears on: monitoring only if everyday scenarios show the fault."""
+        scatter, everyday = (
+            self.tables["scatter"].select("region", "error", "flag").lazy(),
+            pl.col("region") == "origin",
+        )
+        near, away = (
+            scatter.filter(rows).select(fault.fill_null(False)).collect().item() for rows in (everyday, ~everyday)
+        )
+        return "all" if near == away else "monitoring" if near else "capital"
+
+
+def misstates(error: float) -> str:
+    return "understates" if error < 0 else "overstates"

@@ -1,0 +1,92 @@
+"""The settings of the proxy study."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from engine.capital.factors import LARGEST_VALUE
+from engine.params import Control
+from engine.reading.spec import FileParams
+
+CONVENTIONS = {"loss": "Losses or liabilities: higher is worse", "own_funds": "Own funds or profit: lower is worse"}
+EXPERT = Control(expert=True)
+
+
+class ProxyParams(FileParams):
+    convention: Annotated[Literal["loss", "own_funds"] | None, Control(labels=CONVENTIONS)] = Field(
+        None, title="The results are", description="Which way is bad: it decides which errors are unsafe."
+    )
+    scr: float | None = Field(
+        None,
+        gt=0,
+        le=LARGEST_VALUE,
+        title="SCR",
+        description="The 1-in-200 loss that the proxy model gives, in the units of the full model's results.",
+    )
+    base: float | None = Field(
+        None,
+        ge=-LARGEST_VALUE,
+        le=LARGEST_VALUE,
+        title="Unstressed value",
+        description="The full model's result when nothing moves; 0 if the results are already changes.",
+    )
+    factors: Annotated[list[str], Control(widget="columns")] = Field(
+        [], title="Risk factors", description="The columns to search for the cause of the error."
+    )
+    tolerance: float = Field(
+        0.05, gt=0, le=1, title="Tolerance for one scenario", description="The error allowed, as a share of the SCR."
+    )
+    materiality: float = Field(
+        0.02,
+        gt=0,
+        le=1,
+        title="Limit for setting capital",
+        description="The average error that would matter, as a share of the SCR.",
+    )
+    origin_materiality: float = Field(
+        0.01,
+        gt=0,
+        le=1,
+        title="Limit for monitoring",
+        description="The average error that would matter in everyday movements, as a share of the SCR.",
+    )
+    band: Annotated[float, EXPERT] = Field(
+        0.25,
+        gt=0,
+        le=1,
+        title="Reach of each region",
+        description="How near to no loss, or to the SCR, a scenario must lie to count there, as a share of the SCR.",
+    )
+    coverage: Annotated[float, EXPERT] = Field(
+        0.95, gt=0, le=0.999999, title="Share within tolerance", description="The share of scenarios that must pass."
+    )
+    proxy_scale: Annotated[float | None, EXPERT] = Field(
+        None,
+        ge=-LARGEST_VALUE,
+        le=LARGEST_VALUE,
+        title="Multiply the proxy by",
+        description="For a proxy in other units or of the other sign: 0.001 turns thousands into millions.",
+    )
+    proxy_base: Annotated[float | None, EXPERT] = Field(
+        None,
+        ge=-LARGEST_VALUE,
+        le=LARGEST_VALUE,
+        title="The proxy's unstressed value",
+        description="After multiplying, where it differs from the full model's.",
+    )
+
+    @field_validator("proxy_scale")
+    @classmethod
+    def _not_zero(cls, scale: float | None) -> float | None:
+        if scale == 0:
+            raise ValueError("it cannot be 0")
+        return scale
+
+    def of_scr(self, share: float) -> float:
+        """A share of the SCR, in the run's unit."""
+        assert self.scr is not None
+        return share * self.scr
+
+    def limit(self, region: str) -> float:
+        """The average error that would matter in a region."""
+        return self.of_scr(self.origin_materiality if region == "origin" else self.materiality)

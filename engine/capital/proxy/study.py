@@ -1,0 +1,56 @@
+"""The proxy study, declared."""
+
+from engine.capital import examples
+from engine.capital.proxy import scenarios
+from engine.capital.proxy.charts import describe
+from engine.capital.proxy.findings import judge
+from engine.capital.proxy.losses import prepare
+from engine.capital.proxy.params import ProxyParams
+from engine.capital.proxy.rules import RULES
+from engine.capital.proxy.tables import compute, thinned
+from engine.study import Input, Live, Study, TableSpec
+
+STUDY = Study(
+    name="proxy",
+    title="Proxy model fit",
+    question="Is the fast model close enough, for each use we make of it?",
+    summary="Compares the proxy with the full model on scenarios it was not fitted to, separately for setting capital "
+    "and for monitoring, and estimates the error in the SCR.",
+    params=ProxyParams,
+    prepare=prepare,
+    compute=compute,
+    judge=judge,
+    describe=describe,
+    seconds=lambda _params, work: 0.02 + 6e-7 * len(work.losses.error),
+    tables={
+        "scr_error": TableSpec("The error in the SCR"),
+        "fit": TableSpec("The error in each region"),
+        "trend": TableSpec("How the error changes with the loss"),
+        "ranking": TableSpec("Agreement on the order of scenarios"),
+        "drivers": TableSpec("What explains the error"),
+        "noise": TableSpec("The error against the full model's own noise"),
+        "sample_size": TableSpec("Scenarios needed and tested"),
+        "power": TableSpec("The bias that would have been caught"),
+        "scatter": TableSpec("The scenarios (viewers and packs get at most 3,000, with the extremes)"),
+    },
+    rules=RULES,
+    inputs=(
+        Input(
+            role="scenarios",
+            title="Out-of-sample scenarios",
+            help="One row for each scenario, with its result in the full (heavy) model and in the proxy. Risk factors "
+            "and the full model's standard error are optional. In the example, results are losses and the SCR is 1,000.",
+            columns=scenarios.COLUMNS,
+            load=scenarios.load,
+            suits=scenarios.suits,
+            example=lambda: examples.out_of_sample(understates_tail=True),
+        ),
+    ),
+    live=(
+        Live("tolerance", 0.005, 0.15, step=0.005, percent=True),
+        Live("materiality", 0.0025, 0.1, step=0.0025, percent=True),
+        Live("origin_materiality", 0.0025, 0.05, step=0.0025, percent=True),
+    ),
+    options=lambda loaded: {"factors": loaded["scenarios"].factor_options} if loaded else {},
+    disclose=thinned,
+)
