@@ -1,0 +1,60 @@
+"""Exact figures for the Gaussian and t copulas of two risks. `df` None is the Gaussian, and arguments broadcast."""
+
+from functools import cache
+
+import numpy as np
+from numpy.polynomial.legendre import leggauss
+from numpy.typing import ArrayLike
+from scipy import special
+
+from engine.simulation import Floats
+
+MATCHING_REACH = 0.99
+
+
+@cache
+def unit_quadrature(nodes: int) -> tuple[Floats, Floats]:
+    """Gauss-Legendre points and weights on (0, 1)."""
+    points, weights = leggauss(nodes)
+    return (points + 1) / 2, weights / 2
+
+
+def joint_exceedance(level: ArrayLike, rho: ArrayLike, df: ArrayLike | None = None) -> Floats:
+    """J(q) = P(U > q, V > q) = (1/π) ∫ S(h²/sin²θ) dθ from 0 to atan sqrt((1 + ρ)/(1 − ρ)).
+
+    h is the margin's q quantile, and S the chance that the squared radius exceeds its argument. Unlike a difference
+    of distribution functions, it keeps its relative accuracy however small J is.
+    """
+    q, r = np.asarray(level, dtype=float), np.asarray(rho, dtype=float)
+    points, weights = unit_quadrature(80)
+    angle = np.arctan2(np.sqrt(1 + r), np.sqrt(1 - r))
+    h = special.ndtri(q) if df is None else special.stdtrit(df, q)
+    radius_squared = (h[..., None] / np.sin(angle[..., None] * points)) ** 2
+    if df is None:
+        beyond = np.exp(-radius_squared / 2)
+    else:
+        nu = np.asarray(df)[..., None]
+        beyond = np.exp(-nu / 2 * np.log1p(radius_squared / nu))
+    return np.asarray(angle / np.pi * (beyond @ weights) + np.maximum(1 - 2 * q, 0))
+
+
+def matching_rho(level: ArrayLike, probability: ArrayLike) -> Floats:
+    """The Gaussian correlation whose joint exceedance is `probability`, or the nearest within ±0.99. By bisection."""
+    rho = np.zeros(np.broadcast(level, probability).shape)
+    for halving in range(1, 31):
+        rho += np.sign(probability - joint_exceedance(level, rho)) * MATCHING_REACH / 2**halving
+    return np.round(rho, 8)
+
+
+def rank_moments(rho: Floats, df: float) -> tuple[Floats, Floats]:
+    """A t copula's Spearman, 3 E[(2U − 1)(2V − 1)], and arachnitude, (45/4)(E[(2U − 1)²(2V − 1)²] − 1/9).
+
+    Given X, Y is ρX + sqrt((df + X²)(1 − ρ²)/(df + 1)) times a t with df + 1 degrees of freedom.
+    """
+    points, weights = unit_quadrature(64)
+    # The copula is the same with both signs turned, so half of the values of U serve for all.
+    u, u_weights = points[32:], 2 * weights[32:]
+    x, r = special.stdtrit(df, u)[:, None], rho[..., None, None]
+    y = r * x + np.sqrt((df + x**2) * (1 - r**2) / (df + 1)) * special.stdtrit(df + 1, points)
+    product = (2 * u[:, None] - 1) * (2 * special.stdtr(df, y) - 1)
+    return 3 * product @ weights @ u_weights, 45 / 4 * (product**2 @ weights @ u_weights - 1 / 9)

@@ -1,0 +1,88 @@
+"""A run's tables, as the findings and charts read them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from engine import wording
+from engine.capital.dependence.params import DependenceParams
+from engine.study import Tables
+
+
+@dataclass(frozen=True)
+class Evidence:
+    params: DependenceParams
+    tables: Tables
+
+    def row(self, table: str, **where: Any) -> dict[str, Any]:
+        frame = self.tables[table]
+        return (frame.filter(**where) if where else frame).row(0, named=True)
+
+    @cached_property
+    def history(self) -> dict[str, Any]:
+        return self.row("history")
+
+    @cached_property
+    def tested(self) -> dict[str, Any]:
+        """The upper tail at the level chosen beforehand."""
+        return self.row("tail_curve", tail="upper", level=self.params.tested_level)
+
+    @cached_property
+    def pair(self) -> dict[str, Any]:
+        names = [self.history["factor_1"], self.history["factor_2"]]
+        return (
+            self.tables["pairs"]
+            .filter(pl.col("factor_1").is_in(names), pl.col("factor_2").is_in(names))
+            .row(0, named=True)
+        )
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return in_words(self.history["factor_1"]), in_words(self.history["factor_2"])
+
+    @property
+    def period(self) -> str:
+        return str(self.history["period"])
+
+    @property
+    def span(self) -> str:
+        """ "1999 to 2018"."""
+        return " to ".join(dict.fromkeys(str(self.history[end].year) for end in ("first_date", "last_date")))
+
+    @property
+    def worst(self) -> str:
+        """ "the worst 10% of months"."""
+        return f"the worst {wording.percent(1 - self.params.tested_level, 4)} of {self.period}s"
+
+    @property
+    def family(self) -> str:
+        return "Gaussian" if self.params.reference == "gaussian" else "t"
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.params.rho is None
+
+    @property
+    def model(self) -> str:
+        """A copula fitted to the history is nobody's model, so it is never called that."""
+        return f"a {self.family} copula fitted to this history" if self.is_fitted else "the model"
+
+    @property
+    def spell(self) -> str:
+        """The rolling window: "two-year", "60-day"."""
+        years, rest = divmod(self.params.window, {"month": 12, "quarter": 4, "week": 52}.get(self.period, 10**9))
+        return f"{wording.spelt(self.params.window)}-{self.period}" if rest else f"{wording.spelt(years)}-year"
+
+    def when(self, day: Any) -> str:
+        return f"{day:%B} {day.year}" if self.period in ("month", "quarter", "year") else str(day)
+
+
+def in_words(factor: str) -> str:
+    return factor.replace("_", " ")
+
+
+def points(correlation: float) -> str:
+    """A correlation, to the whole per cent."""
+    return wording.percent(round(correlation, 2), 3)

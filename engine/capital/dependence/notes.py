@@ -1,0 +1,141 @@
+"""Findings that inform and set no light."""
+
+from collections.abc import Iterator
+
+from engine import wording
+from engine.capital.dependence.evidence import Evidence, points
+from engine.capital.ranks import Z_95
+from engine.findings import Finding
+
+
+def on_history(run: Evidence) -> list[Finding]:
+    return [_add_on(run), _power(run), _stability(run), _lopsidedness(run), *_timing(run), _rows_used(run)]
+
+
+def detectable(run: Evidence) -> str:
+    ratio = run.row("power")["detectable_ratio"]
+    if not run.history["independent"]:
+        return "What this history could detect was not tested: rows are not independent."
+    if ratio is None:
+        return f"This history could not show that joint bad {run.period}s are too common, however common they were."
+    return (
+        f"Joint bad {run.period}s would have to be {wording.figure(ratio, 2)} times as common as "
+        f"{f'the fitted {run.family} copula says' if run.is_fitted else 'modelled'} to be caught 4 times in 5."
+    )
+
+
+def _power(run: Evidence) -> Finding:
+    row = run.row("power")
+    critical = "" if row["critical_count"] is None else f"; it takes {row['critical_count']:,} to fail the test"
+    return Finding(
+        id="power",
+        status="info",
+        tested=run.history["independent"],
+        headline=detectable(run),
+        detail=f"Among {run.worst}, {run.model} expects {wording.figure(round(row['expected_count'], 1))} to be bad "
+        f"for both{critical}.",
+        table="power",
+    )
+
+
+def _add_on(run: Evidence) -> Finding:
+    seen, by_t = (run.row("tail_match", target=target) for target in ("empirical", "t"))
+    base, joint = points(seen["base_rho"]), wording.count(run.tested["joint_count"], f"joint {run.period}")
+    headline = f"There is too little history to match a correlation to {run.worst}."
+    if seen["matching_rho"] is not None:
+        headline = (
+            f"Matching {run.worst} takes a Gaussian correlation of {points(seen['matching_rho'])}, against "
+            f"{'the fitted' if run.is_fitted else 'the assumed'} {base}. That rests on {joint}."
+        )
+    return Finding(
+        id="add_on",
+        status="info",
+        tested=seen["matching_rho"] is not None,
+        headline=headline,
+        detail=f"A count like this is too noisy to set a light. Matching the t copula at the same level, which is "
+        f"steadier, takes {points(by_t['matching_rho'])}.",
+        chart="tail_curve",
+        table="tail_match",
+    )
+
+
+def _stability(run: Evidence) -> Finding:
+    rolling = run.tables["spearman_rolling"].drop_nulls().sort("spearman", maintain_order=True)
+    if rolling.height < 2:
+        headline = f"The correlation through time was not tested: the history is too short for {run.spell} spells."
+        return Finding(id="stability", status="info", tested=False, headline=headline, table="spearman_rolling")
+    (low_end, low), (high_end, high) = rolling.row(0), rolling.row(-1)
+    return Finding(
+        id="stability",
+        status="info",
+        headline=f"Over {run.spell} spells the correlation of {wording.listing(run.names)} ran from {points(low)} to "
+        f"{points(high)}.",
+        detail=f"It was lowest in the spell ending {run.when(low_end)}, and highest in the one ending "
+        f"{run.when(high_end)}. Over the whole history it is {points(run.pair['spearman'])}. Short spells swing widely "
+        "by chance alone.",
+        chart="through_time",
+        table="spearman_rolling",
+    )
+
+
+def _lopsidedness(run: Evidence) -> Finding:
+    good = run.row("tail_curve", tail="lower", level=run.params.tested_level)["joint_count"]
+    return Finding(
+        id="lopsidedness",
+        status="info",
+        headline=f"{wording.sentence_case(wording.listing(run.names))} were both very bad in "
+        f"{wording.count(run.tested['joint_count'], run.period)}, and both very good in {good:,}.",
+        detail=f"That compares {run.worst} with as many of the best. Gaussian and t copulas both expect the two counts "
+        "to be alike, so neither can reproduce a real gap between them.",
+        chart="ranks",
+        table="tail_curve",
+    )
+
+
+def _timing(run: Evidence) -> Iterator[Finding]:
+    """Only a lagged correlation that chance does not explain is worth a word: unrelated risks often show a small one."""
+    same = run.row("lagged", lag=0)["spearman"]
+    lag, size, lagged = max(run.tables["lagged"].drop_nulls().rows(), key=lambda row: (abs(row[2]), row[0] == 0))
+    if lag and abs(lagged) * size**0.5 > Z_95 and run.history["independent"]:
+        leader, follower = run.names[::lag]
+        yield Finding(
+            id="timing",
+            status="info",
+            headline=f"{wording.sentence_case(follower)} follows the previous {run.period}'s {leader} "
+            f"({points(lagged)}) more closely than the same {run.period}'s ({points(same)}). Check their timing.",
+            detail="This happens when one series is taken at the end of each period and the other is an average over "
+            "it. The mismatch hides part of their correlation.",
+            table="lagged",
+        )
+
+
+def _rows_used(run: Evidence) -> Finding:
+    history = run.history
+    dropped = wording.count(history["dropped"], "incomplete row was", "incomplete rows were", words=True)
+    return Finding(
+        id="rows_used",
+        status="info",
+        headline=f"The test uses {history['n']:,} {run.period}s, from {run.when(history['first_date'])} to "
+        f"{run.when(history['last_date'])}; {dropped} dropped.",
+        detail="A row is incomplete if either risk is blank. A change is also missing in the file's first row, beside a "
+        "blank, and across a gap in the dates: nothing is bridged or filled in.",
+        table="history",
+    )
+
+
+def joint_exceedance(run: Evidence) -> Finding:
+    row, t = run.tables["joint_exceedance"].row(-1, named=True), run.row("model", copula="t")
+    ratio = (
+        f"{wording.figure(row['ratio'], 2)} times as often as" if (row["ratio"] or 1e9) < 1e6 else "far more often than"
+    )
+    fitted = " fitted to this history" * run.is_fitted
+    return Finding(
+        id="joint_exceedance",
+        status="info",
+        headline=f"Both risks pass their {wording.one_in(1 - row['level']).replace(' ', '-')} levels together {ratio} a "
+        f"Gaussian copula{fitted} says, if the truth is a t with {wording.figure(t['df'], 2)} degrees of freedom.",
+        detail=f"The t copula has a correlation of {points(t['rho'])}. To match it at that level, a Gaussian copula "
+        f"would need {points(row['matching_rho'])}.",
+        chart="joint_exceedance",
+        table="joint_exceedance",
+    )

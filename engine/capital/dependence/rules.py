@@ -1,0 +1,33 @@
+"""The dependence study's pass marks. They are this product's defaults, not a regulator's."""
+
+from engine.findings import PassMark, Rule
+
+TAIL_FIT = Rule(
+    id="tail_fit",
+    measure="The chance that the model would give as many joint bad periods as history did",
+    template="Red if it is under {red:.1%}. Amber under {amber:.1%}, or if each risk has fewer than {least_count:g} "
+    "bad periods to go on. Otherwise green.",
+    marks=(
+        PassMark(name="red", value=0.01, looser="lower"),
+        PassMark(name="amber", value=0.05, looser="lower"),
+        PassMark(name="least_count", value=10, looser="lower"),
+    ),
+)
+COPULA_CHOICE = Rule(
+    id="copula_choice",
+    measure="How much better a t copula fits than a Gaussian: twice the gain in log-likelihood",
+    template="Amber above {amber:g} and red above {red:g}. Chance alone passes 2.71 one time in 20, and 5.41 one in 100.",
+    marks=(PassMark(name="red", value=5.41, looser="higher"), PassMark(name="amber", value=2.71, looser="higher")),
+)
+DIRECTION = Rule(
+    id="direction",
+    measure="The sign of the correlation, once both risks are set so that higher is worse",
+    template="Amber if history's is clearly negative, or clearly positive while the model's is negative.",
+)
+MATRIX_VALID = Rule(
+    id="matrix_valid",
+    measure="The largest change needed to make the correlations consistent",
+    template="Green if they are consistent as they stand. Red if one must move by more than {red:g}, otherwise amber.",
+    marks=(PassMark(name="red", value=0.05, looser="higher"),),
+)
+RULES = (TAIL_FIT, COPULA_CHOICE, DIRECTION, MATRIX_VALID)

@@ -1,0 +1,110 @@
+"""How often two risks are in their tails together: in a history, and in histories drawn from a copula."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.capital.ranks import Integers, quantile_rank
+from engine.simulation import Chunk, Floats, Job, chunk_sizes, simulate
+
+Singles = NDArray[np.float32]
+
+# Points drawn at a time: few enough to stay in the processor's cache.
+BLOCK_POINTS = 2**16
+BLOCKS_PER_CHUNK = 4
+
+
+def depths(ranks: Floats, levels: Floats) -> Integers:
+    """For the upper tail then the lower, how many of the rising `levels` each rank lies beyond."""
+    beyond = ranks.shape[-1] + 1
+    return np.searchsorted(levels * beyond + 1e-9, np.stack([ranks, beyond - ranks])).astype(np.int16)
+
+
+def counts_by_level(depth: Integers, levels: int) -> Integers:
+    """How many points along the last axis lie beyond each level."""
+    batch = depth.shape[:-1]
+    cells = depth + (levels + 1) * np.arange(np.prod(batch, dtype=int)).reshape(*batch, 1)
+    at_depth = np.bincount(cells.ravel(), minlength=(levels + 1) * np.prod(batch, dtype=int)).reshape(*batch, -1)
+    return at_depth[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+
+
+def observed_counts(x_ranks: Floats, y_ranks: Floats, levels: Floats) -> tuple[Integers, Floats]:
+    """The points in both tails, and the mean of the numbers in each, as [tail, ..., level]."""
+    x, y = depths(x_ranks, levels), depths(y_ranks, levels)
+    joint, x_alone, y_alone = (counts_by_level(depth, len(levels)) for depth in (np.minimum(x, y), x, y))
+    return joint, (x_alone + y_alone) / 2
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """`at_most[tail, level, c]` is the number of samples whose joint count is c or less."""
+
+    at_most: Integers
+    trials: int
+
+    def quantile(self, level: float) -> Integers:
+        return np.asarray((self.at_most < quantile_rank(level, self.trials)).sum(axis=-1))
+
+    def p_value(self, counts: Integers) -> Floats:
+        """(1 + samples with a count at least as high) / (trials + 1)."""
+        fewer = np.take_along_axis(self.at_most, np.maximum(counts - 1, 0)[..., None], axis=-1)[..., 0]
+        return np.asarray((1 + self.trials - np.where(counts > 0, fewer, 0)) / (self.trials + 1))
+
+    def critical_count(self, significance: float) -> Integers:
+        """The least count whose p-value is below `significance`."""
+        return np.asarray(1 + ((1 + self.trials - self.at_most) / (self.trials + 1) >= significance).sum(axis=-1))
+
+
+def envelope(
+    x_ranks: Floats, y_ranks: Floats, levels: Floats, rho: float, df: float | None, *, trials: int, seed: int, job: Job
+) -> Envelope:
+    """The joint counts that the copula allows by chance. Each sample takes the history's ranks, ties and all."""
+    x_depths, y_depths = depths(np.sort(x_ranks), levels), depths(np.sort(y_ranks), levels)
+    block = max(1, BLOCK_POINTS // len(x_ranks))
+    kernel = partial(_simulated_counts, x_depths, y_depths, len(levels), rho, df, block)
+    width = np.count_nonzero(y_depths, axis=-1).max() + 1
+    tally, rows = np.zeros((2, len(levels), width), dtype=np.int64), width * np.arange(2 * len(levels))
+    for counts in simulate(kernel, chunk_sizes(trials, block * BLOCKS_PER_CHUNK), seed=seed, job=job):
+        np.add.at(tally.reshape(-1), (counts + rows).ravel(), 1)
+    return Envelope(tally.cumsum(axis=-1, out=tally), trials)
+
+
+def partners(rng: np.random.Generator, samples: int, size: int, rho: float, df: float | None) -> Integers:
+    """Draw samples as ranks: from the smallest y upwards, the position of its x. Ranks need no distribution function."""
+    x = _draw(rng, (samples, size), df)
+    x.sort(axis=-1)
+    y = _draw(rng, (samples, size), None if df is None else df + 1)
+    y *= (1 - rho**2) ** 0.5 if df is None else np.sqrt((df + x * x) * ((1 - rho**2) / (df + 1)))
+    y += rho * x
+    # A single widened to a double has spare low bits. With the position in them, a sort does an argsort's work.
+    keyed = y.astype(np.float64)
+    bits = keyed.view(np.int64)
+    bits |= np.arange(size)
+    keyed.sort(axis=-1)
+    bits &= 2**29 - 1
+    return bits
+
+
+def _draw(rng: np.random.Generator, shape: tuple[int, int], df: float | None) -> Singles:
+    """Normal or t values, as one coordinate of a point with a random radius and angle (Box-Muller; Bailey)."""
+    radius, angle = rng.random((2, *shape), dtype=np.float32)
+    squared = -2 * np.log(1 - radius)
+    if df is not None:
+        squared = df * np.expm1(squared / df)
+    return np.asarray(np.sqrt(squared) * np.cos(np.pi * angle))
+
+
+def _simulated_counts(
+    x_depths: Integers, y_depths: Integers, levels: int, rho: float, df: float | None, block: int, chunk: Chunk
+) -> Integers:
+    """A row for each sample: its joint counts in the upper tail, then in the lower."""
+    rng, size = chunk.rng(), x_depths.shape[-1]
+    upper, lower = np.count_nonzero(y_depths, axis=-1)
+    tails = list(zip(x_depths, y_depths, (slice(size - upper, size), slice(lower)), strict=True))
+    rows = []
+    for samples in chunk_sizes(chunk.trials, block):
+        x_of = partners(rng, samples, size, rho, df)
+        rows.append(np.hstack([counts_by_level(np.minimum(x[x_of[:, at]], y[at]), levels) for x, y, at in tails]))
+    return np.concatenate(rows)
