@@ -92,12 +92,31 @@ class Distinct:
 
     def spread(self, values: pl.Series, filled: pl.Series) -> Parsed:
         """From one value a spelling to one a row."""
-        return Parsed(values.gather(self.index), (filled & values.is_null()).gather(self.index))
+        unreadable = filled & values.is_null()
+        by_row = unreadable.gather(self.index) if unreadable.any() else nowhere(len(self.index))
+        return Parsed(values.gather(self.index), by_row)
+
+
+def nowhere(height: int) -> pl.Series:
+    return pl.repeat(False, height, eager=True)
 
 
 def trimmed(cells: Cells) -> pl.Series:
     text = cells.written.str.strip_chars()
-    return text.set(text.is_in(NULLS), None)
+    return blanked(text, text.is_in(NULLS))
+
+
+def blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
+    # A comparison costs far less than trimming, and leaves only the cells that start with white space.
+    maybe = (cells < "!").fill_null(True)
+    where = maybe.arg_true()
+    return maybe.scatter(where, (cells.gather(where).str.strip_chars() == "").fill_null(True))
+
+
+def blanked(values: pl.Series, where: pl.Series) -> pl.Series:
+    return values.set(where, None) if where.any() else values
 
 
 def stray(count: int, among: int) -> bool:

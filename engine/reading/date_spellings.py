@@ -20,14 +20,16 @@ _MONTH_NAMES = (
     "dec december dez dezember déc décembre dic diciembre dicembre",
 )
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-# Each step leaves a plain date alone. Together they leave up to three parts, divided by "-", "/" or ".".
+_PLAIN = r"^0*[1-9][0-9]*[-/.][0-9]+[-/.][0-9]+$"
+_YEAR_MONTH = r"^((?:19|20)[0-9]{2})m?(0[1-9]|1[0-2])$"
+# These steps leave up to three parts, divided by "-", "/" or ".".
 _TIDYING = {
     r"(?:t|,?\s+|:)[0-9]{1,2}:[0-9]{2}(?::[0-9.,]+)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+][0-9:]+)?$": "",
     r"^'|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+": "",
     r"([0-9])(?:st|nd|rd|th)\b(?: of)?": "$1",
-    r"^9{4}-?99-?99$": "9999-12-31",
+    r"^9{8}$": "9999-12-31",
     r"^([0-9]{4})([0-9]{2})([0-9]{2})(?:\.0+|t?[0-9]{6})?$": "$1-$2-$3",
-    r"^((?:19|20)[0-9]{2})m?(0[1-9]|1[0-2])$": "$1-$2",
+    _YEAR_MONTH: "$1-$2",
     r"^([0-9]+)([a-z]{3})([0-9]+)$": "$1-$2-$3",
     r"[-./]*[\s,–‐‑][-./\s,]*": "-",
 }
@@ -42,11 +44,10 @@ def meanings(spellings: pl.Series) -> pl.DataFrame:
     year, and short if that has two digits. open: the day and month are numbers that come before the year.
     dmy, mdy: 100 x month + day under each order, which agree unless `open`.
     """
-    text = pl.col("text")
-    tidy = text.str.to_lowercase()
-    for pattern, replacement in _TIDYING.items():
-        tidy = tidy.str.replace_all(pattern, replacement)
-    parts = tidy.str.replace_many({"/": "-", ".": "-"}).str.splitn("-", 3).struct.rename_fields(["a", "b", "c"])
+    tidied = _tidied(spellings)
+    parts = (
+        tidied["text"].str.replace_many({"/": "-", ".": "-"}).str.splitn("-", 3).struct.rename_fields(["a", "b", "c"])
+    )
     a, b, c = (pl.col(part) for part in "abc")
     year_first, no_day = a.str.len_bytes() == 4, c.is_null()
     named_first = pl.col("a_name").is_not_null()
@@ -64,17 +65,10 @@ def meanings(spellings: pl.Series) -> pl.DataFrame:
         .then(100 * first + _small(b))
         .otherwise(100 * second + first)
     )
-    serial = pl.when(text.str.contains(_SERIAL) & pl.col("filled") & ~text.str.contains(r"^(19|20)..(0[1-9]|1[0-2])$"))
     return (
-        spellings.to_frame("text")
+        tidied.hstack(parts.struct.unnest())
         .lazy()
-        .with_columns(parts=parts, filled=(~text.str.contains(f"{BLANK}|{_ZEROS}")).fill_null(False))
-        .unnest("parts")
-        .with_columns(
-            serial=serial.then(text).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).floor(),
-            a_name=a.replace_strict(_MONTHS, default=None, return_dtype=pl.Int32),
-            b_name=b.replace_strict(_MONTHS, default=None, return_dtype=pl.Int32),
-        )
+        .with_columns(a_name=_month(a), b_name=_month(b))
         .with_columns(digits=year, dmy=month_day, open=is_open.fill_null(False))
         .select(
             "filled",
@@ -89,6 +83,28 @@ def meanings(spellings: pl.Series) -> pl.DataFrame:
         )
         .collect()
     )
+
+
+def _tidied(spellings: pl.Series) -> pl.DataFrame:
+    """Columns text, filled and serial. Spellings that are three numbers already are left as they are."""
+    odd = (~spellings.str.contains(_PLAIN)).arg_true()
+    frame = pl.DataFrame({"text": spellings, "filled": spellings.is_not_null()})
+    frame = frame.with_columns(serial=pl.lit(None, pl.Float64))
+    if odd.is_empty():
+        return frame
+    text = pl.col("text")
+    tidy = text.str.to_lowercase()
+    for pattern, replacement in _TIDYING.items():
+        tidy = tidy.str.replace_all(pattern, replacement)
+    filled = ~text.str.contains(f"{BLANK}|{_ZEROS}")
+    bare = filled & text.str.contains(_SERIAL) & ~text.str.contains(_YEAR_MONTH)
+    serial = pl.when(bare).then(text).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).floor()
+    mended = frame[odd].select(text=tidy, filled=filled, serial=serial)
+    return pl.DataFrame([frame[column.name].scatter(odd, column) for column in mended])
+
+
+def _month(part: pl.Expr) -> pl.Expr:
+    return pl.when(part >= "a").then(part).replace_strict(_MONTHS, default=None, return_dtype=pl.Int32)
 
 
 def _small(part: pl.Expr) -> pl.Expr:

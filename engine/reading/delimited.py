@@ -2,14 +2,17 @@
 
 import csv
 import io
+import math
 import re
+from concurrent.futures import ThreadPoolExecutor
 from statistics import mode
 
 import charset_normalizer
+import numpy as np
 import polars as pl
 
 from engine.errors import InputError
-from engine.reading.fields import count_fields
+from engine.reading.fields import Fields
 from engine.reading.grid import Grid, check_size
 from engine.reading.spec import Limits
 
@@ -18,17 +21,18 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "comma
 _NO_SEPARATOR = "\x1f"
 _OPENING_BYTES = 100_000
 _OPENING_ROWS = 200
-_SPARE_COLUMNS = 4
+_SPARE_COLUMNS = 20
+_MARKUP = re.compile(r'\s*(<[?!a-zA-Z][^>]*>\s*<|\[?\s*\{\s*")')
+_NO_TABLE = "{} is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet."
 
 
 def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    opening = str(text)[:_OPENING_BYTES]
-    if text is None or "\0" in opening or re.match(r'\s*(<[?!a-zA-Z][^,;\t]*>\s*<|\[?\s*\{\s*")', opening):
-        raise InputError(f"{name} is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet.")
-    if not opening.strip():
+    data = _utf8(data, name).removesuffix(b"\x1a")
+    opening = data[:_OPENING_BYTES].decode(errors="ignore")
+    if "\0" in opening or _MARKUP.match(opening):
+        raise InputError(_NO_TABLE.format(name))
+    if not opening.strip(",; \t\r\n"):
         raise InputError(f"{name} is empty. Export it again, with a header row and its data.")
-    data = str(text).encode().removesuffix(b"\x1a")
     if opening.count("\r") > 2 * opening.count("\n") + opening.count("\r\r"):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t]*\r?\n', data, re.IGNORECASE):
@@ -36,12 +40,33 @@ def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
         separator, data = declared[1].decode(), data[declared.end() :]
     else:
         separator = _separator(opening)
-    data, widths = count_fields(data, separator)
+    fields = Fields.of(data, separator)
     # One runaway row must not widen all the others. `widths` keeps the evidence of it.
-    width = min(widths.max(), widths[:_OPENING_ROWS].max() + _SPARE_COLUMNS)
-    check_size(name, limits, rows=len(widths) - _OPENING_ROWS, columns=width)
+    width = int(next(fields.widths())[:_OPENING_ROWS].max())
+    check_size(name, limits, rows=fields.rows() - _OPENING_ROWS, columns=width)
+    with ThreadPoolExecutor(1) as pool:
+        widths = pool.submit(lambda: np.concatenate(list(fields.widths())))
+        cells = _cells(fields.data, separator, width, name)
+        # Later rows may end in a few spare separators, and what follows those has to be seen to be blank.
+        if width < (widest := min(int(widths.result().max()), width + _SPARE_COLUMNS)):
+            cells = _cells(fields.data, separator, widest, name)
+    return Grid(cells, separator=separator if separator in SEPARATORS else None, widths=widths.result())
+
+
+def _utf8(data: bytes, name: str) -> bytes:
+    # Judged on its looks, UTF-8 with "€" or "−" beside digits is taken for Windows-1252. With a sample of one
+    # character, the first of these encodings that fits the whole file wins.
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, steps=1, chunk_size=1
+    ).best()
+    if text is None:
+        raise InputError(_NO_TABLE.format(name))
+    return str(text).encode()
+
+
+def _cells(data: bytes, separator: str, width: int, name: str) -> pl.DataFrame:
     try:
-        cells = pl.read_csv(
+        return pl.read_csv(
             data,
             has_header=False,
             separator=separator,
@@ -53,7 +78,6 @@ def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
         )
     except pl.exceptions.PolarsError:
         raise InputError(f"{name} has rows that cannot be told apart. Open it and save it again as CSV.") from None
-    return Grid(cells, separator=separator if separator in SEPARATORS else None, widths=widths[-cells.height :])
 
 
 def _separator(opening: str) -> str:

@@ -4,6 +4,8 @@ Each kind of character becomes a bitmap, one bit a byte, so that the work is don
 """
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,25 +14,47 @@ Bitmap = NDArray[np.uint64]
 _BLOCK = 1 << 18  # small enough to stay in the processor's cache
 
 
-def count_fields(data: bytes, separator: str) -> tuple[bytes, NDArray[np.int64]]:
-    """The data with any irregular quoting put right, and the number of fields in each of its rows."""
-    separators, breaks = _bitmaps(data, separator + "\n")
-    if b'"' in data:
-        quotes, returns = _bitmaps(data, '"\r')
-        quoted = _between(quotes)
-        edges = separators | breaks | returns | quotes
-        edges[-1] |= np.uint64(1 << len(data) % 64)
-        opens_midway = quotes & quoted & ~(edges << 1 | np.insert(edges[:-1] >> 63, 0, 1))
-        closes_midway = quotes & ~quoted & ~(edges >> 1 | np.append(edges[1:] << 63, np.uint64(0)))
-        if opens_midway.any() or closes_midway.any() or quoted[-1] >> 63:
-            data = _requote(data, separator)
-            separators, breaks, quotes = _bitmaps(data, separator + '\n"')
-            quoted = _between(quotes)
-        separators, breaks = separators & ~quoted, breaks & ~quoted
-    ends = _positions(breaks)
-    if not data.endswith(b"\n"):
-        ends = np.append(ends, len(data))
-    return data, np.diff(_count_before(separators, ends), prepend=0) + 1
+@dataclass(frozen=True)
+class Fields:
+    """Text whose quoting is regular, and where its fields and rows end."""
+
+    data: bytes
+    separators: Bitmap
+    breaks: Bitmap
+
+    @classmethod
+    def of(cls, data: bytes, separator: str) -> "Fields":
+        separators, breaks = _bitmaps(data, separator + "\n")
+        if b'"' in data:
+            quotes, returns = _bitmaps(data, '"\r')
+            edges = separators | breaks | returns | quotes
+            edges[-1] |= np.uint64(1 << len(data) % 64)
+            if _irregular(quotes, edges):
+                data = _requote(data, separator)
+                separators, breaks, quotes = _bitmaps(data, separator + '\n"')
+            outside = ~_between(quotes)
+            separators, breaks = separators & outside, breaks & outside
+        if not data.endswith(b"\n"):
+            breaks[-1] |= np.uint64(1 << len(data) % 64)
+        return cls(data, separators, breaks)
+
+    def rows(self) -> int:
+        return int(np.bitwise_count(self.breaks).sum())
+
+    def widths(self) -> Iterator[NDArray[np.int64]]:
+        """The number of fields in each row, a block of rows at a time."""
+        before_block = before_row = 0
+        for start in range(0, len(self.breaks), _BLOCK // 16):
+            block = slice(start, start + _BLOCK // 16)
+            separators = self.separators[block]
+            running = np.cumsum(np.bitwise_count(separators), dtype=np.int64) + before_block
+            ends = np.flatnonzero(np.unpackbits(self.breaks[block].view(np.uint8), bitorder="little").view(bool))
+            words = ends >> 6
+            before_ends = running[words] - np.bitwise_count(separators[words] >> (ends & 63).view(np.uint64))
+            if len(ends):
+                yield np.diff(before_ends, prepend=before_row) + 1
+                before_row = before_ends[-1]
+            before_block = running[-1]
 
 
 def _bitmaps(data: bytes, characters: str) -> list[Bitmap]:
@@ -52,21 +76,12 @@ def _between(quotes: Bitmap) -> Bitmap:
     return inside
 
 
-def _positions(bitmap: Bitmap) -> NDArray[np.int64]:
-    octets = bitmap.view(np.uint8)
-    return np.concatenate(
-        [
-            np.flatnonzero(np.unpackbits(octets[start : start + _BLOCK // 8], bitorder="little").view(bool)) + 8 * start
-            for start in range(0, len(octets), _BLOCK // 8)
-        ]
-    )
-
-
-def _count_before(bitmap: Bitmap, positions: NDArray[np.int64]) -> NDArray[np.int64]:
-    words = positions >> 6
-    to_end_of_word = np.cumsum(np.bitwise_count(bitmap), dtype=np.int64)[words]
-    counts: NDArray[np.int64] = to_end_of_word - np.bitwise_count(bitmap[words] >> (positions & 63).view(np.uint64))
-    return counts
+def _irregular(quotes: Bitmap, edges: Bitmap) -> bool:
+    """Whether a quote opens or closes in the middle of a field, or is never closed."""
+    quoted = _between(quotes)
+    after_edge = edges << 1 | np.insert(edges[:-1] >> 63, 0, 1)
+    before_edge = edges >> 1 | np.append(edges[1:] << 63, np.uint64(0))
+    return bool((quotes & ~(quoted & after_edge | ~quoted & before_edge)).any() or quoted[-1] >> 63)
 
 
 def _requote(data: bytes, separator: str) -> bytes:

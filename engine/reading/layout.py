@@ -5,20 +5,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
-import numpy as np
 import polars as pl
 
 from engine import wording
 from engine.errors import InputError
-from engine.reading import headers
-from engine.reading.cells import Remarks
+from engine.reading import headers, ragged
+from engine.reading.cells import Remarks, blank
 from engine.reading.grid import Grid
 from engine.reading.spec import Column
 
 _OPENING_ROWS = 200
 _CLOSING_ROWS = 50
 _VALUE = re.compile(r"[\W\d]*\d[\W\d]*|[\W\d]+[eT][\W\d]+Z?|\d+\W*[A-Za-z]{3,9}\W*\d+")
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|average|mean|count)\b[^\d]*", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|totaal)\W*(\(.*\))?", re.IGNORECASE)
+# These could also begin the name of a member or a scenario.
+_SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|average|mean|count|number of)\b", re.IGNORECASE)
 _NOTE = re.compile(
     r"[*#©†]|\(?\d[\d,]* (rows?|records?)\b"
     r"|(notes?|sources?|end of|eof|generated|exported|printed|created|prepared|confidential|page|rows|records)\b",
@@ -80,8 +81,11 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
         start, written = header_row + 1, header_cells(grid, header_row)
         if header_row:
             remarks.note(f"The header is on row {start}; what is above it was passed over.")
+        # Database tools rule a line under the header.
+        if start < grid.cells.height and all(re.fullmatch("[-=]{2,}", cell) for cell in header_cells(grid, start)):
+            start += 1
     below = grid.cells.slice(start)
-    empty = _rows_where(below, _blank)
+    empty = _rows_where(below, blank)
     repeats = _rows_where(below, lambda cells: _same(cells, grid, header_row)) if header_row is not None else []
     rows = pl.int_range(start, grid.cells.height, dtype=pl.UInt32, eager=True)
     if len(empty) or len(repeats):
@@ -89,31 +93,19 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
         below, rows = below.filter(keep), rows.filter(keep)
     footer = 0 if grid.headers else _footer_length(below, rows)
     below, rows = below.head(below.height - footer), rows.head(len(rows) - footer)
-    for count, what in (
-        (len(empty), "empty row"),
-        (len(repeats), "repeated header row"),
-        (footer, "closing row"),
-    ):
+    left_out = {"empty row": len(empty), "repeated header": len(repeats), "closing total or note": footer}
+    for what, count in left_out.items():
         if count:
-            reason = " of totals or notes" if what == "closing row" else ""
-            remarks.note(f"{wording.count(count, what)}{reason} {'was' if count == 1 else 'were'} left out.")
+            counted = wording.count(count, what, "closing totals or notes" if "total" in what else None)
+            remarks.note(f"{counted} {'was' if count == 1 else 'were'} left out.")
     if grid.widths is not None and header_row is not None and below.height:
         _check_widths(grid, header_row, below, rows, name, remarks)
-    used = [index for index, cells in enumerate(below) if written[index] or not _blank(cells).all()]
+    used = [index for index, cells in enumerate(below) if written[index] or not blank(cells).all()]
     names = headers.unique(written)
     if any(written[index] and written[index] != names[index] for index in used):
         remarks.note("Headers that repeat were numbered, from (2).")
     keys = {names[index]: below.columns[index] for index in used}
     return Body(pl.DataFrame({header: below[key] for header, key in keys.items()}), rows, keys)
-
-
-def _blank(cells: pl.Series) -> pl.Series:
-    if cells.dtype != pl.String:
-        return cells.is_null()
-    # A comparison costs far less than trimming, and leaves only the cells that start with white space.
-    blank = (cells < "!").fill_null(True)
-    where = blank.arg_true()
-    return blank.scatter(where, (cells.gather(where).str.strip_chars() == "").fill_null(True))
 
 
 def _same(cells: pl.Series, grid: Grid, header_row: int) -> pl.Series:
@@ -144,8 +136,10 @@ def _footer_length(below: pl.DataFrame, rows: pl.Series) -> int:
         few = not rest or 2 * (1 + len(rest)) <= fullest
         prose = len(re.findall(r"[^\W\d]{2,}", first))
         set_apart = positions[index] > positions[index - 1] + 1
+        sparse = len(closing[index]) < len(closing[0]) - (fullest > 3)
+        summary = _TOTAL.fullmatch(first) or (_SUMMARY.match(first) and (set_apart or sparse))
         # In a column of words, "Total" may be one more of them.
-        total = _TOTAL.fullmatch(first) and all(row[:1] != [first] for row in closing[:index])
+        total = summary and all(row[:1] != [first] for row in closing[:index])
         if total or (few and _NOTE.match(first)) or (not rest and fullest > 1 and prose >= (2 if set_apart else 3)):
             length = len(closing) - index
         elif rest or not prose:
@@ -159,22 +153,13 @@ def _footer_length(below: pl.DataFrame, rows: pl.Series) -> int:
 def _check_widths(
     grid: Grid, header_row: int, below: pl.DataFrame, rows: pl.Series, name: str, remarks: Remarks
 ) -> None:
-    """Refuse a row whose cells may be in the wrong columns. Separators missing or spare at its end do no harm."""
     assert grid.widths is not None
     header_width = int(grid.widths[header_row])
     if (grid.widths[header_row:] == header_width).all():
         return
     widths = grid.widths[rows.to_numpy()]
     named = max(index for index, header in enumerate(header_cells(grid, header_row), 1) if header)
-    short, long = widths < named, widths > header_width
-    faulty = widths > below.width
-    for cells in below.get_columns()[header_width:]:
-        faulty |= ~_blank(cells).to_numpy()
-    # A separator too many pushes the last cell out of the table, which shows unless that cell is blank.
-    if not _habit(long) and _blank(below.to_series(named - 1)).any():
-        faulty |= long
-    if not _habit(short):
-        faulty |= short
+    short, faulty = widths < named, ragged.shifted(below, widths, header_width, named)
     if faulty.any():
         first, count = int(faulty.argmax()), int(faulty.sum())
         others = f" ({wording.count(count, 'row')} in all)" if count > 1 else ""
@@ -184,11 +169,4 @@ def _check_widths(
             f"{named}{others}, so its values may be in the wrong columns. {remedy}, or delete the row."
         )
     if short.any():
-        remarks.note(
-            f"{wording.count(int(short.sum()), 'row')} stop short of the last columns, which were read as blank."
-        )
-
-
-def _habit(rows: np.ndarray) -> bool:
-    """Whether so many rows do this that it is how the file was written, and not damage."""
-    return bool(rows.sum() >= max(3, len(rows) / 10) or rows.all())
+        remarks.note(f"Cells missing from the end of {wording.count(int(short.sum()), 'row')} were read as blank.")

@@ -1,32 +1,38 @@
 """Numbers as people write them, and which decimal mark a column uses."""
 
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from engine.errors import Choice, Question
-from engine.reading.cells import BLANK, Cells, Parsed, Remarks, stray
+from engine.reading.cells import BLANK, Cells, Parsed, Remarks, blanked, nowhere, stray
 
 _OTHER = {".": ",", ",": "."}
-_CURRENCY = r"(?:(?:US|[ACR]|AU|CA|NZ|HK)?\p{Sc}|GBP|EUR|USD|CHF|JPY|CAD|AUD|NZD|ZAR|SEK|NOK|DKK|PLN|INR|kr\b|zł)"
-_MINUS = "[-−–‐‑]"
-_GAP = "[ \u00a0\u202f\u2009'’]"
+_SIGNS = "£$€¥₹￥"
+_CODES = "US$ A$ C$ R$ AU$ CA$ NZ$ HK$ GBP EUR USD CHF JPY CAD AUD NZD ZAR SEK NOK DKK PLN INR kr zł"
+_CURRENCY = f"(?:[{_SIGNS}]|{'|'.join(map(re.escape, _CODES.split()))})"
+_MINUS = "-−–‐‑"
+_GAPS = " \u00a0\u202f\u2009'’"
+# All that may stand before or after the digits.
+_DRESS = "".join([_SIGNS, _CODES, _MINUS, _GAPS, "+()%\t\r\n"])
+_OPENING_ROWS = 1000
 _NOTE = {".": "a decimal point", ",": "a decimal comma"}
 
 
 def _pattern(mark: str) -> str:
     """A number with this decimal mark. Thousands come in threes, or in India's twos and then a three."""
-    point, group = f"[{mark}]", f"[{_OTHER[mark]}]"
-    whole = rf"[0-9]+|[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:{_GAP}\d{{3}})+)|[1-9]\d?(?:,\d\d)+,\d{{3}}"
-    if mark == ",":
-        whole = whole.rpartition("|")[0]
-    digits = rf"(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?".replace(r"\d", "[0-9]")
+    groups = [rf"[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+" for marks in (_OTHER[mark], _GAPS)]
+    whole = "|".join([r"\d+", *groups, *([r"[1-9]\d?(?:,\d\d)+,\d{3}"] if mark == "." else [])])
+    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?".replace(r"\d", "[0-9]")
     money, unit = rf"(?:{_CURRENCY}\s*)?", rf"(?:\s*(?:{_CURRENCY}|%))?"
     forms = (
-        rf"(?:[+]|{_MINUS})?\s*{money}{digits}{unit}",
-        rf"{money}(?:[+]|{_MINUS})\s*{digits}",
-        rf"{money}{digits}{unit}\s*{_MINUS}{unit}",
+        rf"[{_MINUS}+]?\s*{money}{digits}{unit}",
+        rf"{money}[{_MINUS}+]\s*{digits}",
+        rf"{money}{digits}{unit}\s*[{_MINUS}]{unit}",
         rf"{money}\(\s*{money}{digits}{unit}\s*\){unit}",
     )
     return rf"^\s*'?(?:{'|'.join(forms)})\s*$"
@@ -35,38 +41,83 @@ def _pattern(mark: str) -> str:
 _NUMBER = {mark: _pattern(mark) for mark in _OTHER}
 
 
+class _Read(NamedTuple):
+    values: pl.Series
+    percent: pl.Series
+
+
+def _read(text: pl.Series, mark: str) -> _Read:
+    """Each cell's value under this decimal mark, or null. What a cast cannot read is stripped to its digits."""
+    plain = text
+    if mark == ",":
+        plain = blanked(text, text.str.contains(r"[.]")).str.replace(",", ".", literal=True)
+    values, percent = plain.cast(pl.Float64, strict=False), nowhere(len(text))
+    where = (values.is_null() & text.is_not_null()).arg_true()
+    if len(where):
+        dressed = text.gather(where)
+        dressed = blanked(dressed, ~dressed.str.contains(_NUMBER[mark]))
+        bare = {_OTHER[mark]: "", mark: "."} | dict.fromkeys(_GAPS, "")
+        size = dressed.str.strip_chars(_DRESS).str.replace_many(bare).cast(pl.Float64, strict=False)
+        percent = percent.scatter(where, dressed.str.contains("%").fill_null(False))
+        size = (size / 100).zip_with(percent.gather(where), size)
+        values = values.scatter(where, (-size).zip_with(dressed.str.contains(rf"(?:^|[^eE])[{_MINUS}]|\("), size))
+    return _Read(blanked(values, ~values.is_finite()), percent)
+
+
 @dataclass(frozen=True)
 class NumberSurvey:
-    """Which cells of a column are numbers under each decimal mark."""
+    """A column's values under each decimal mark, worked out when first wanted."""
 
     text: pl.Series
-    fits: dict[str, pl.Series]
+    read: dict[str, _Read] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, text: pl.Series) -> "NumberSurvey":
-        return cls(text, {mark: text.str.contains(pattern).fill_null(False) for mark, pattern in _NUMBER.items()})
+    def of(cls, cells: Cells) -> "NumberSurvey":
+        survey = cls(cells.written)
+        survey.values(survey.opening.likelier)
+        return survey
 
-    def proof(self, mark: str) -> int:
-        return int((self.fits[mark] & ~self.fits[_OTHER[mark]]).sum())
+    def values(self, mark: str) -> pl.Series:
+        if mark not in self.read:
+            self.read[mark] = _read(self.text, mark)
+        return self.read[mark].values
 
-    def either_way(self) -> pl.Series:
+    @cached_property
+    def opening(self) -> "NumberSurvey":
+        return NumberSurvey(self.text.head(_OPENING_ROWS))
+
+    @cached_property
+    def proofs(self) -> dict[str, int]:
+        """How many cells only that mark can read."""
+        return {m: int((self.values(m).is_not_null() & self.values(_OTHER[m]).is_null()).sum()) for m in _OTHER}
+
+    @property
+    def likelier(self) -> str:
+        return max(self.proofs, key=self.proofs.__getitem__)
+
+    @cached_property
+    def unclear(self) -> pl.Series:
         """The positions of cells such as 1.234, which both marks read, and differently."""
-        both = (self.fits["."] & self.fits[","]).arg_true()
-        return both.filter(self.text.gather(both).str.contains_any([".", ","]))
+        return (self.values(".") != self.values(",")).arg_true()
 
-    def unreadable(self, read: pl.Series) -> pl.Series:
-        """The cells that were not `read`, and are not blank."""
-        left = ~read & self.text.is_not_null()
+    def proven(self) -> str | None:
+        """The mark that the column shows by more than a few cells, which might be slips."""
+        mark = self.clear_winner()
+        return None if mark is None or stray(self.proofs[mark], len(self.unclear)) else mark
+
+    def clear_winner(self) -> str | None:
+        return self.likelier if stray(self.proofs[_OTHER[self.likelier]], self.proofs[self.likelier]) else None
+
+    def unreadable(self, values: pl.Series) -> pl.Series:
+        """The cells that have no value, and are not blank."""
+        left = values.is_null() & self.text.is_not_null()
         where = left.arg_true()
         return left.scatter(where, ~self.text.gather(where).str.strip_chars().str.contains(BLANK))
 
-    def numeric(self) -> bool:
-        fits = self.fits["."] | self.fits[","]
-        return stray(int(self.unreadable(fits).sum()), int(fits.sum()))
-
-
-def _clear_winner(proofs: dict[str, int]) -> str | None:
-    return next((mark for mark in proofs if stray(proofs[_OTHER[mark]], proofs[mark])), None)
+    def kind(self) -> Literal["number", "text", "empty"]:
+        values = self.values(".").fill_null(self.values(","))
+        numbers, others = values.count(), int(self.unreadable(values).sum())
+        return "number" if stray(others, numbers) else "text" if others else "empty"
 
 
 def decimal_mark(
@@ -77,20 +128,22 @@ def decimal_mark(
     remarks: Remarks,
 ) -> str:
     """The column's own cells decide if they can, then the file's other columns, then its separator. Else ask."""
-    proofs = {mark: survey.proof(mark) for mark in _OTHER}
-    own, unclear = _clear_winner(proofs), survey.either_way()
-    if unclear.is_empty() or (own and not stray(proofs[own], len(unclear))):
-        return max(proofs, key=proofs.__getitem__)
-    # A few telling cells among many unclear ones may be slips, so they need the rest of the file not to disagree.
-    columns = [other for other in others() if other.numeric()]
-    verdicts = {_clear_winner({mark: other.proof(mark) for mark in _OTHER}) for other in columns} - {None}
+    # If the mark that the opening cells prove reads the whole column, no cell speaks for the other.
+    if (mark := survey.opening.proven()) and not survey.unreadable(survey.values(mark)).any():
+        return mark
+    unclear = survey.unclear
+    if unclear.is_empty() or survey.proven():
+        return survey.likelier
+    verdicts = {other.clear_winner() for other in others() if other.kind() == "number"} - {None}
     if not verdicts and (separator == "," or survey.text.gather(unclear).str.contains("[£$]").all()):
         verdicts = {"."}
-    verdicts |= {mark for mark, count in proofs.items() if count}
+    verdicts |= {mark for mark, count in survey.proofs.items() if count}
     if len(verdicts) == 1:
-        return str(verdicts.pop())
+        mark = str(verdicts.pop())
+        remarks.note(f'Numbers in "{cells.header}" could be read in two ways, and were taken to have {_NOTE[mark]}.')
+        return mark
     sample = survey.text[unclear[0]].strip()
-    readings = {mark: _convert(pl.Series([sample]), mark)[0] for mark in _OTHER}
+    readings = {mark: survey.values(mark)[unclear[0]] for mark in _OTHER}
     choices = tuple(Choice(value=m, label=f"{value:.10g} (the file uses {_NOTE[m]})") for m, value in readings.items())
     remarks.doubt(
         f"{cells.example(unclear[0])}, which is ambiguous: the mark may be for decimals or for thousands.",
@@ -105,30 +158,13 @@ def decimal_mark(
 
 
 def parse(cells: Cells, survey: NumberSurvey, mark: str, remarks: Remarks) -> Parsed:
-    fits = survey.fits[mark]
-    text = survey.text.set(~fits, None)
-    values = _convert(text, mark)
-    if mark == "," and survey.text.str.contains_any([".", ","]).any():
+    values = survey.values(mark)
+    if mark == "," and survey.opening.proofs[","]:
         remarks.note(f'Numbers in "{cells.header}" have a decimal comma.')
-    elif not survey.proof(mark) and len(survey.either_way()):
-        remarks.note(f'Numbers in "{cells.header}" were taken to have a decimal point, and commas for thousands.')
-    percent = text.str.contains("%", literal=True)
+    percent = survey.read[mark].percent
     if percent.any():
         remarks.note(f'Percentages in "{cells.header}" were read as fractions: 5% is 0.05.')
         # Beside 5%, a bare 4 may be 4% or 400%, so whichever way is the rarer is unreadable.
         bare = ~percent & (values != 0)
-        values = (values / 100).zip_with(percent, values).set(min(bare, percent, key=pl.Series.sum), None)
-    values = values.set(values.is_infinite(), None)
-    return Parsed(values, survey.unreadable(values.is_not_null()))
-
-
-def _convert(text: pl.Series, mark: str) -> pl.Series:
-    """The values of cells that are known to fit `mark`. What a cast cannot read is stripped to its digits."""
-    if mark == ",":
-        text = text.str.replace_many({".": "", ",": "."})
-    values = text.cast(pl.Float64, strict=False)
-    where = (values.is_null() & text.is_not_null()).arg_true()
-    dressed = text.gather(where)
-    size = dressed.str.extract(r"([0-9.](?:.*[0-9])?)").str.replace_all(f",|{_GAP}", "").cast(pl.Float64, strict=False)
-    negative = dressed.str.contains(rf"(?:^|[^eE]){_MINUS}|\(")
-    return values.scatter(where, (-size).zip_with(negative, size))
+        values = blanked(values, min(bare, percent, key=pl.Series.sum))
+    return Parsed(values, survey.unreadable(values))

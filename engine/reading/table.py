@@ -10,7 +10,7 @@ import polars as pl
 from engine import wording
 from engine.errors import Choice, InputError, ParamError, Question
 from engine.reading import codes, dates, headers, layout, numbers
-from engine.reading.cells import Cells, Distinct, Parsed, Remarks, shorten, trimmed
+from engine.reading.cells import Cells, Distinct, Parsed, Remarks, blanked, nowhere, shorten, trimmed
 from engine.reading.codes import Codes
 from engine.reading.dates import DateSurvey
 from engine.reading.delimited import SEPARATORS
@@ -68,7 +68,9 @@ class Table:
         self.found = {name: self._matches[name][0] for name in self._columns if name in self._matches}
         self.others = [header for header in self.headers if header not in self.found.values()]
         self._books = self._code_books()
-        self._earliest = {self._needed(name): year for name, year in reading.earliest_year.items()}
+        self._earliest = {self.header(name): year for name, year in reading.earliest_year.items()}
+        if None in self._earliest:
+            raise ParamError("earliest_year: each key must name a column of the file.")
         renamed = [
             f'"{header}" as {name}' for name, header in self.found.items() if headers.key(header) != headers.key(name)
         ]
@@ -78,7 +80,7 @@ class Table:
         self._passes: dict[tuple[Any, str], Future[Any]] = {}
         first_pass: dict[str, Callable[[Cells], Any]] = {
             "date": DateSurvey.of,
-            "number": _number_survey,
+            "number": NumberSurvey.of,
             "code": Distinct.of,
             "text": trimmed,
         }
@@ -113,10 +115,10 @@ class Table:
         if cells.raw.dtype.is_numeric():
             values = cells.raw.cast(pl.Float64)
             infinite = values.is_infinite().fill_null(False)
-            return _named(Parsed(values.set(infinite, None), infinite), name)
-        survey, stored = self._once(_number_survey, header), self._stored(header)
+            return _named(Parsed(blanked(values, infinite), infinite), name)
+        survey, stored = self._once(NumberSurvey.of, header), self._stored(header)
         if stored is not None:
-            survey = NumberSurvey.of(survey.text.set(stored.is_not_null(), None))
+            survey = NumberSurvey(blanked(survey.text, stored.is_not_null()))
         others = partial(self._other_numbers, header)
         mark = self._reading.decimal or numbers.decimal_mark(cells, survey, others, self._grid.separator, self._remarks)
         parsed = numbers.parse(cells, survey, mark, self._remarks)
@@ -125,7 +127,7 @@ class Table:
     def dates(self, name: str) -> Parsed:
         header = self._use(name)
         if self.cells[header].dtype == pl.Date:
-            return _named(Parsed(self.cells[header], pl.repeat(False, self.height, eager=True)), name)
+            return _named(Parsed(self.cells[header], nowhere(self.height)), name)
         survey, given, remarks = self._once(DateSurvey.of, header), self._reading.date_format, self._remarks
         expected = [found for key, found in self.found.items() if self._columns[key].kind == "date"]
         circles = [partial(self._date_surveys, among) for among in ({header, *expected}, [header], self.headers)]
@@ -151,12 +153,8 @@ class Table:
             return "empty"
         if raw.dtype != pl.String:
             return "number" if raw.dtype.is_numeric() else "date"
-        survey = self._once(_number_survey, header)
-        if not survey.unreadable(pl.repeat(False, self.height, eager=True)).any():
-            return "empty"
-        if survey.numeric():
-            return "number"
-        return "date" if self._once(DateSurvey.of, header).dated() else "text"
+        kind = self._once(NumberSurvey.of, header).kind()
+        return "date" if kind == "text" and self._once(DateSurvey.of, header).dated() else kind
 
     def ask(self, question: Question) -> None:
         self._remarks.doubt("", question)
@@ -237,7 +235,7 @@ class Table:
         for other in self.headers:
             # Stored numbers say nothing of how the numbers that are text were typed.
             if other != header and self.cells[other].dtype == pl.String and self._stored(other) is None:
-                yield self._once(_number_survey, other)
+                yield self._once(NumberSurvey.of, other)
 
     def _stored(self, header: str) -> pl.Series | None:
         stored = self._stored_numbers.get_column(self._body.keys[header], default=None)
@@ -246,10 +244,6 @@ class Table:
     @cached_property
     def _stored_numbers(self) -> pl.DataFrame:
         return self._grid.stored_numbers()
-
-
-def _number_survey(cells: Cells) -> NumberSurvey:
-    return NumberSurvey.of(cells.written)
 
 
 def _place(name: str, sheet: str | None, rows: pl.Series, header: str, index: int) -> str:
