@@ -44,8 +44,16 @@ class Question(Value):
         return f"{self.text} Set {target} to {answer}{hint}."
 
 
-class InputError(ValueError):
+class Refusal(Exception):
+    """A request that will not be carried out. `status` is the HTTP status that says why."""
+
+    status = 400
+
+
+class InputError(Refusal, ValueError):
     """Bad or ambiguous input. The message names the file, column, row and remedy, so it may quote a cell."""
+
+    status = 422
 
     def __init__(self, problem: str, questions: Sequence[Question] = ()) -> None:
         super().__init__(problem, tuple(questions))
@@ -62,3 +70,5 @@ class ParamError(InputError):
 
 class LimitError(InputError):
     """The input is past a stated limit, which the message names."""
+
+    status = 413

@@ -1,6 +1,6 @@
 """Verdicts, and the pass marks behind them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from engine.errors import Value
@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 Status = Literal["green", "amber", "red", "info"]
 Use = Literal["all", "capital", "monitoring", "pricing", "reserving"]
 
+USES: dict[Use, str] = {
+    "capital": "Setting capital",
+    "monitoring": "Monitoring solvency",
+    "pricing": "Pricing",
+    "reserving": "Reserving",
+}
 SEVERITY: dict[Status, int] = {"info": 0, "green": 1, "amber": 2, "red": 3}
 # A simulated figure is taken to lie within this many standard errors of its true value.
 NOISE_REACH = 3.0
@@ -91,3 +97,11 @@ class Finding(Value):
 def worst(statuses: Iterable[Status]) -> Status:
     """Statuses are never averaged."""
     return max(statuses, key=SEVERITY.__getitem__, default="info")
+
+
+def lead(findings: Sequence[Finding]) -> Finding:
+    """The finding that speaks for a run: the first of those with the worst status."""
+    own = [finding for finding in findings if not finding.for_comparison] or findings
+    # Something left untested is worse than a pass, and not as bad as a weakness.
+    untested = (SEVERITY["green"] + SEVERITY["amber"]) / 2
+    return max(own, key=lambda f: SEVERITY[f.status] if f.tested or f.status == "info" else untested)

@@ -1,10 +1,11 @@
 """The params that every study takes, and how a param describes its control in a form."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from engine import wording
 from engine.errors import ParamError
@@ -23,6 +24,10 @@ class Control:
     # "columns": one or several of the names that `Study.options` lists for this param.
     # "per_column": one of `labels` for each such name. "grid": cells pasted from a spreadsheet, passed on as text.
     widget: Literal["columns", "per_column", "grid"] | None = None
+
+
+def control_of(field: FieldInfo) -> Control:
+    return next((part for part in field.metadata if isinstance(part, Control)), Control())
 
 
 class Params(BaseModel):
@@ -77,3 +82,18 @@ def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
                 reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
                 problems.append(f"{key}: {reason}." if key else f"{reason}.")
         raise ParamError(" ".join(problems)) from None
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win, key by key at every depth."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both_nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+            result[key] = merged(result[key], value) if both_nested else value
+    return result
+
+
+def nested(path: Sequence[str], value: Any) -> Any:
+    """`("values", "sex"), v` as `{"values": {"sex": v}}`."""
+    return {path[0]: nested(path[1:], value)} if path else value

@@ -1,14 +1,14 @@
 """A study, declared once. The command line, API schema, form, result page and pack all come from this."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import polars as pl
 
 from engine.charts import Chart
 from engine.findings import Finding, Rule
-from engine.params import Params
+from engine.params import Params, control_of
 from engine.reading.spec import Column
 from engine.simulation import Job
 
@@ -50,7 +50,7 @@ class TableSpec:
 class Live:
     """A param that a result page can move, and so a viewer too.
 
-    It is a slider from `low` to `high`, or without them a choice among the study's `options`.
+    It is a slider from `low` to `high`, or without them a choice among its control's labels or the study's `options`.
     """
 
     param: str
@@ -88,6 +88,28 @@ class Study(Generic[P, Work]):
     options: Callable[[Loaded], Mapping[str, Sequence[str]]] = field(default=lambda _loaded: {})
     # The tables as a viewer or a pack may have them, with no group small enough to point to a person.
     disclose: Callable[[Tables], Tables] = field(default=lambda tables: tables)
+
+    @property
+    def live_columns(self) -> list[str]:
+        """The live params that name columns. Viewers choose among only those that an analyst has offered."""
+        return [live.param for live in self.live if control_of(self.params.model_fields[live.param]).widget]
+
+    def declaration(self) -> dict[str, Any]:
+        """What a program needs to know to run this study, as JSON."""
+        return {
+            "name": self.name,
+            "title": self.title,
+            "question": self.question,
+            "summary": self.summary,
+            "params": self.params.model_json_schema(),
+            "live": [live.param for live in self.live],
+            "inputs": [
+                {"role": file.role, "required": file.required, "columns": [column.name for column in file.columns]}
+                for file in self.inputs
+            ],
+            "tables": {name: asdict(spec) for name, spec in self.tables.items()},
+            "rules": [rule.model_dump(mode="json") | {"text": rule.text} for rule in self.rules],
+        }
 
 
 AnyStudy = Study[Any, Any]

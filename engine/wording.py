@@ -1,6 +1,7 @@
 """Figures as a director would say them."""
 
 import math
+import re
 from collections.abc import Iterable
 
 _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -54,3 +55,8 @@ def listing(items: Iterable[str], last: str = "and") -> str:
 def sentence_case(text: str) -> str:
     """Raise the first letter only; `str.capitalize` would lower "SCR"."""
     return text[:1].upper() + text[1:]
+
+
+def printable(text: str) -> str:
+    """Text from a file must not carry control codes to a terminal or a document."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)

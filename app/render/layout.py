@@ -81,12 +81,12 @@ def lay_out(chart: Chart) -> Layout:
             words.append(Words(panel.x.title, MUTED, 0.5, 0, up=-TITLE_DROP - ROW / 2))
         frames.append(Frame(panel, x, y, top, height, words))
         top += height + (COUNTS_DROP + ROW * len(rows) if rows else TITLE_DROP + ROW * bool(panel.x.title) + 2)
-    return Layout(frames, left, max(20, overhang + GAP), top)
+    return Layout(frames, left, max(20, overhang + 3 * GAP), top)
 
 
 def _left_margin(panel: Panel, y: Scale) -> float:
     ticks = 0 if panel.y.hidden else max(map(len, y.ticks.values()), default=0)
-    names = max((len(shortened(mark.name, 20)) + 4 for mark in panel.marks if isinstance(mark, Counts)), default=0)
+    names = max((len(shortened(mark.name, 20)) + 5.5 for mark in panel.marks if isinstance(mark, Counts)), default=0)
     return max(LETTER * ticks + 12 + 22 * bool(panel.y.title), LETTER * names, 16)
 
 

@@ -74,6 +74,7 @@ def _axis(scale: Scale) -> Json:
         "gridcolor": layout.GRID,
         "linecolor": layout.AXIS,
         "zeroline": False,
+        "ticks": "",
         "fixedrange": True,
     }
 

@@ -1,0 +1,1 @@
+"""The HTTP interface: a thin face on the services."""

@@ -1,0 +1,104 @@
+"""Signing in and out. These are plain HTML forms, which password managers understand."""
+
+import re
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.templating import Jinja2Templates
+
+from app import resources
+from app.api.common import Calling
+from app.api.guard import cookie_name
+from app.services import accounts, sign_in
+from app.services.access import Caller
+from app.services.site import Site
+from engine.errors import Refusal
+
+router = APIRouter(include_in_schema=False)
+templates = Jinja2Templates(resources.folder("static") / "templates")
+Field = Annotated[str, Form()]
+
+
+@router.get("/sign-in")
+def sign_in_page(request: Request, destination: Annotated[str, Query(alias="next")] = "/") -> Response:
+    return _page(request, "sign_in.html", destination=destination)
+
+
+@router.post("/sign-in")
+def sign_in_with_password(
+    request: Request, name: Field = "", password: Field = "", destination: Field = "/"
+) -> Response:
+    try:
+        session = sign_in.with_password(_site(request), name, password, _address(request))
+    except Refusal as refusal:
+        return _page(request, "sign_in.html", refusal.status, problem=refusal, name=name, destination=destination)
+    return _signed_in(request, session, destination)
+
+
+@router.get("/welcome/{secret}")
+def sign_in_with_link(request: Request, secret: str, destination: Annotated[str, Query(alias="next")] = "") -> Response:
+    """An invitation waits for a click, since mail scanners open links. One printed at start-up says where to go."""
+    if not destination:
+        return _page(request, "welcome.html")
+    return _spend_link(request, secret, destination)
+
+
+@router.post("/welcome/{secret}")
+def accept_invitation(request: Request, secret: str) -> Response:
+    return _spend_link(request, secret, "/password")
+
+
+@router.get("/password")
+def password_page(request: Request, caller: Calling) -> Response:
+    return _password_page(request, caller)
+
+
+@router.post("/password")
+def set_password(request: Request, caller: Calling, current: Field = "", new: Field = "") -> Response:
+    try:
+        return _signed_in(request, accounts.set_password(caller, current, new, _address(request)), "/")
+    except Refusal as problem:
+        return _password_page(request, caller, 422, problem=problem)
+
+
+@router.post("/sign-out")
+def sign_out(request: Request) -> Response:
+    cookie = cookie_name(_site(request))
+    sign_in.sign_out(_site(request), request.cookies.get(cookie, ""))
+    response = RedirectResponse("/sign-in", 303)
+    response.delete_cookie(cookie)
+    return response
+
+
+def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def _page(request: Request, template: str, status: int = 200, **context: Any) -> Response:
+    return templates.TemplateResponse(request, template, context, status)
+
+
+def _password_page(request: Request, caller: Caller, status: int = 200, **context: Any) -> Response:
+    context |= {"name": caller.name, "has_password": accounts.has_password(caller)}
+    return _page(request, "password.html", status, shortest=accounts.SHORTEST_PASSWORD, **context)
+
+
+def _spend_link(request: Request, secret: str, destination: str) -> Response:
+    try:
+        return _signed_in(request, sign_in.with_link(_site(request), secret), destination)
+    except Refusal as refusal:
+        return _page(request, "sign_in.html", refusal.status, problem=refusal, destination="/")
+
+
+def _signed_in(request: Request, session: str, destination: str) -> Response:
+    # Browsers take "//host" and "/\host" for another site.
+    response = RedirectResponse(destination if re.match(r"/(\w|\?|$)", destination) else "/", 303)
+    secure = request.url.scheme == "https"
+    response.set_cookie(cookie_name(_site(request)), session, httponly=True, samesite="lax", secure=secure)
+    return response

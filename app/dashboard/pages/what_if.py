@@ -1,0 +1,230 @@
+"""What if we are wrong? The exceedance test, in a world of the reader's choosing."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
+
+from app.dashboard import evidence, live, parts
+from app.dashboard.routes import Page, Query, page
+from app.dashboard.visitor import CALLER, go, in_browser
+from app.dashboard.world import SLIDERS, Choices
+from app.services import runs, what_if
+from app.services.access import Caller
+from app.services.inputs import Request
+from engine import Finding, Result, wording
+from engine.errors import Refusal
+from engine.ersatz.exceedance.what_if import Banner, banner
+from engine.ersatz.references import FAMILIES
+from engine.ersatz.worlds import WORLDS
+from engine.findings import lead
+from engine.params import validated
+
+PACE = live.Pace("world")
+MAIN_CHARTS = ("exceedance", "histogram")
+DOTS_ACROSS, DOTS_DOWN = 50, 20
+
+
+@page("/what-if")
+def what_if_page(caller: Caller, query: Query) -> Page:
+    choices = validated(Choices, {key: value for key, value in query.items() if key in Choices.model_fields})
+    result, origin = _explore(caller, choices)
+    words, charts = banner(result), {chart.id: chart for chart in result.charts}
+    actions = [html.Button("Copy link", className="button", **parts.data(copy="address"))]
+    if caller.is_analyst:
+        actions.append(html.Button("Keep as a run", id="world-keep", className="button primary"))
+    heading = [
+        parts.muted("What if we are wrong?"),
+        html.H1(words.headline, id="world-headline"),
+        html.P(words.lead, id="world-lead"),
+    ]
+    answer = [
+        html.Section(_promise(words, result), id="world-promise", className="card promise"),
+        parts.grid(evidence.chart_card(charts[name], result.findings, origin, name) for name in MAIN_CHARTS),
+        html.Div(id="world-more"),
+    ]
+    return Page(
+        "What if we are wrong?",
+        "What if we are wrong?",
+        [
+            html.Header(
+                [html.Div(heading, **parts.aria(live="polite")), html.Div(actions, className="actions")],
+                className="page-header steady",
+            ),
+            html.Div([_controls(choices, words), html.Div(answer, className="stack")], className="beside-controls"),
+            *PACE.stores(_wanted(choices, more=False)),
+            dcc.Store(id="world-named"),
+        ],
+    )
+
+
+def _wanted(choices: Choices, *, more: bool) -> dict[str, Any]:
+    return {"choices": choices.model_dump(), "address": choices.address, "more": more}
+
+
+def _explore(caller: Caller, choices: Choices) -> tuple[Result, evidence.Origin]:
+    params = choices.params()
+    result = what_if.explore(caller, Request(study="ersatz", params=params))
+    return result, evidence.Origin("Generated histories", study="ersatz", params=params)
+
+
+def _value(choices: Choices, key: str) -> Any:
+    return choices.reference.shape if key == "shape" else getattr(choices, key)
+
+
+def _options(titles: dict[str, str]) -> list[dict[str, str]]:
+    return [{"value": name, "label": title} for name, title in titles.items()]
+
+
+def _controls(choices: Choices, words: Banner) -> html.Section:
+    chips = [
+        html.Button(
+            world.title,
+            id={"world": name},
+            className="chip",
+            **parts.sends("world-named", {"name": name}),
+            **parts.aria(pressed=str(name == choices.world).lower()),
+        )
+        for name, world in WORLDS.items()
+    ]
+    sliders = [
+        live.slider(
+            f"world-{key}",
+            f"world-{key}-reads",
+            slider.label,
+            slider.words(value),
+            slider.position(choices, value),
+            min=0,
+            max=len(slider.stops(choices)) - 1,
+        )
+        for key, slider in SLIDERS.items()
+        for value in [_value(choices, key)]
+    ]
+    families = _options({name: family.title for name, family in FAMILIES.items()})
+    return parts.card(
+        "Suppose the world is…",
+        html.Div(chips, className="chips"),
+        dmc.Select(
+            id="world-family", label="Reference model", data=families, value=choices.family, allowDeselect=False
+        ),
+        dmc.Select(
+            id="world-method",
+            label="Our fitting method",
+            data=_options(choices.methods()),
+            value=choices.method,
+            allowDeselect=False,
+        ),
+        *sliders,
+        dmc.Checkbox(id="world-show-more", label="Show the actuary's charts too", checked=False),
+        html.P(words.noise, id="world-noise", className="muted"),
+        className="controls",
+    )
+
+
+def _promise(words: Banner, result: Result) -> list[Any]:
+    finding: Finding = lead([finding for finding in result.findings if finding.id.startswith("promise_")])
+    uplift = [html.P(words.uplift, className="figure"), html.P(words.uplift_words), parts.status(finding)]
+    if finding.open_to_noise:
+        uplift.append(parts.muted("Open to simulation noise"))
+    return [
+        _years(words.promised_in_1000, "promised", "navy"),
+        _years(words.delivered_in_1000, "delivered", finding.status),
+        html.Div(uplift, className="uplift"),
+    ]
+
+
+def _years(in_1000: float, what: str, colour: str) -> html.Div:
+    """A thousand dots, with the years that capital runs out picked out. The dots are one tiled background."""
+    rows, rest = divmod(round(in_1000), DOTS_ACROSS)
+    full, part, across = (
+        f"{100 * share:.4g}%" for share in (rows / DOTS_DOWN, (rows + 1) / DOTS_DOWN, rest / DOTS_ACROSS)
+    )
+    picked = {"clipPath": f"polygon(0 0, 100% 0, 100% {full}, {across} {full}, {across} {part}, 0 {part})"}
+    count = wording.figure(in_1000, 2) if in_1000 >= 0.05 else "0"
+    caption: list[Any] = [
+        html.Span(count, className="figure"),
+        f" {'year' if count == '1' else 'years'} in 1,000 ",
+        html.Span(what, className="muted"),
+    ]
+    return html.Div([html.P(caption), html.Div(html.Div(style=picked), className="dots")], className=f"years {colour}")
+
+
+@callback(
+    output={
+        "wanted": Output(PACE.wanted, "data"),
+        "pressed": Output({"world": ALL}, "aria-pressed"),
+        "methods": Output("world-method", "data"),
+        "values": {key: Output(f"world-{key}", "value") for key in ("family", "method", *SLIDERS)},
+        "readings": {key: Output(f"world-{key}-reads", "children") for key in SLIDERS},
+    },
+    inputs={
+        "named": Input("world-named", "data"),
+        "more": Input("world-show-more", "checked"),
+        "values": {key: Input(f"world-{key}", "value") for key in ("family", "method", *SLIDERS)},
+        "wanted": State(PACE.wanted, "data"),
+    },
+    prevent_initial_call=True,
+)
+def steer(named: dict[str, str] | None, more: bool, values: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    """Move the choices with a control, and the other controls with the choices."""
+    before = choices = validated(Choices, wanted["choices"])
+    if named and ctx.triggered_id == "world-named":
+        choices = choices.in_world(named["name"])
+    for key, shown in _shown(before).items():
+        if values[key] not in (shown, None):
+            choices = choices.changed(key, SLIDERS[key].stops(choices)[values[key]] if key in SLIDERS else values[key])
+    world = choices.world
+    return {
+        "wanted": _wanted(choices, more=more),
+        "pressed": [str(name == world).lower() for name in WORLDS],
+        "methods": _options(choices.methods()) if choices.methods() != before.methods() else no_update,
+        # A slider that is being dragged must not be pulled back.
+        "values": {key: no_update if shown == values[key] else shown for key, shown in _shown(choices).items()},
+        "readings": {key: slider.words(_value(choices, key)) for key, slider in SLIDERS.items()},
+    }
+
+
+def _shown(choices: Choices) -> dict[str, Any]:
+    positions = {key: slider.position(choices, _value(choices, key)) for key, slider in SLIDERS.items()}
+    return {"family": choices.family, "method": choices.method} | positions
+
+
+@callback(
+    *(Output(f"world-{part}", "children") for part in ("headline", "lead", "noise", "promise", "more")),
+    *(
+        Output(f"{name}-{part}", prop)
+        for name in MAIN_CHARTS
+        for part, prop in (("head", "children"), ("plot", "figure"), ("plot", "style"), ("foot", "children"))
+    ),
+    Input(PACE.asked, "data"),
+    running=PACE.running,
+    prevent_initial_call=True,
+)
+def answer_world(asked: dict[str, Any]) -> list[Any]:
+    try:
+        result, origin = _explore(CALLER.get(), validated(Choices, asked["choices"]))
+    except Refusal as refusal:
+        return ["We cannot answer that one", str(refusal), "", None, *[no_update] * (1 + 4 * len(MAIN_CHARTS))]
+    words, charts = banner(result), {chart.id: chart for chart in result.charts}
+    others = [chart for chart in result.charts if chart.id not in MAIN_CHARTS and asked["more"]]
+    return [
+        words.headline,
+        words.lead,
+        words.noise,
+        _promise(words, result),
+        parts.grid(evidence.chart_card(chart, result.findings, origin) for chart in others),
+        *(part for name in MAIN_CHARTS for part in evidence.chart_parts(charts[name], result.findings, origin)),
+    ]
+
+
+in_browser("rememberInAddress", Input(PACE.asked, "data"))
+
+
+@callback(Input("world-keep", "n_clicks"), State(PACE.wanted, "data"), prevent_initial_call=True)
+def keep_world(_clicks: int, wanted: dict[str, Any]) -> None:
+    choices = validated(Choices, wanted["choices"])
+    world = WORLDS[choices.world].title if choices.world else FAMILIES[choices.family].title
+    new = runs.NewRun(
+        study="ersatz", params=choices.params(), name=f"What if: {world.lower()}, {choices.history} years of data"
+    )
+    go(f"/runs/{runs.submit(CALLER.get(), new).id}")

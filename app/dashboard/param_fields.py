@@ -1,0 +1,118 @@
+"""A study's params, and its questions, as the fields of a form."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from dash import html
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from app.dashboard import parts
+from app.dashboard.forms import Form
+from engine import Question
+from engine.params import Params, control_of
+
+Options = Mapping[str, Sequence[str]]
+AUTOMATIC = "Automatic"
+
+
+def fields(
+    form: Form, model: type[BaseModel], values: Mapping[str, Any], options: Options, *, expert: bool, skip: set[str]
+) -> list[Any]:
+    """The main or the expert fields, with the study's own before those that every study has."""
+    names = sorted(model.model_fields, key=lambda name: name in Params.model_fields)
+    return [
+        widget
+        for name in names
+        if name not in skip
+        and not (control := control_of(model.model_fields[name])).hidden
+        and control.expert == expert
+        for widget in _widgets(form, ("params", name), model.model_fields[name], values, options.get(name, ()))
+    ]
+
+
+def given(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A form's values without its blanks, which stand for the defaults."""
+    pruned = {key: given(value) or None if isinstance(value, Mapping) else value for key, value in values.items()}
+    return {key: value for key, value in pruned.items() if value is not None}
+
+
+def cleared(model: type[BaseModel], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The params that a form gives. A blank where none is the default also overrides a remembered answer."""
+    optional = [name for name in values if name in model.model_fields and model.model_fields[name].default is None]
+    params: dict[str, Any] = dict.fromkeys(optional) | given(values)
+    for name in optional:
+        # An empty list of columns is an answer only if it was ticked as one.
+        if params[name] == []:
+            params[name] = None
+        elif isinstance(params[name], list):
+            params[name] = [part for part in params[name] if part is not None]
+    return params
+
+
+def question(form: Form, asked: Question) -> Any:
+    path, options = ("answers", *asked.param), [(choice.value, choice.label) for choice in asked.choices]
+    if asked.kind in ("date", "number"):
+        return form.text(path, asked.text, asked.suggestion, kind=asked.kind)
+    widget = form.ticks if asked.kind == "several" else form.radios if len(options) <= 6 else form.select
+    return widget(path, asked.text, options, asked.suggestion)
+
+
+def _widgets(
+    form: Form, path: tuple[str, ...], field: FieldInfo, values: Mapping[str, Any], columns: Sequence[str]
+) -> Iterator[Any]:
+    control, label, help = control_of(field), field.title or path[-1], field.description
+    value = values.get(path[-1], None if field.is_required() else field.get_default(call_default_factory=True))
+    kind = _plain_type(field.annotation)
+    many = get_origin(kind) in (list, tuple)
+    item = _plain_type(get_args(kind)[0]) if many else kind
+    optional = [(None, AUTOMATIC if path[-1] not in Params.model_fields else "Not stated")] * (field.default is None)
+    if control.widget == "grid":
+        yield form.text(path, label, _pasted(value), help, kind="lines")
+    elif control.widget == "per_column":
+        choices = [(None, AUTOMATIC), *control.labels.items()]
+        chosen = value if isinstance(value, Mapping) else dict.fromkeys(columns, value)
+        selects = [form.select((*path, column), column, choices, chosen.get(column)) for column in columns]
+        if selects:
+            yield _group(label, help, selects)
+    elif control.widget == "columns":
+        names = [(name, name) for name in dict.fromkeys([*columns, *(value or () if many else ())])]
+        if names and many:
+            none = [(None, "None of them")] * bool(optional)
+            yield form.several(path, label, names + none, [None] if none and value == [] else value, help)
+        elif names:
+            yield form.select(path, label, optional + names, value, help)
+    elif isinstance(kind, type) and issubclass(kind, BaseModel):
+        inner = value if isinstance(value, Mapping) else {}
+        nested = kind.model_fields.items()
+        yield _group(label, help, [w for name, part in nested for w in _widgets(form, (*path, name), part, inner, ())])
+    elif item is bool or get_origin(item) is Literal or control.labels:
+        labels = control.labels or ({True: "Yes", False: "No"} if item is bool else {v: str(v) for v in get_args(item)})
+        if many:
+            yield form.several(path, label, labels, value, help)
+        else:
+            yield form.select(path, label, [*optional, *labels.items()], value, help)
+    else:
+        typed = "list" if many else "date" if item is date else "number" if item in (int, float) else "text"
+        yield form.text(path, label, value, help, kind=typed)
+
+
+def _plain_type(annotation: Any) -> Any:
+    """The type without `None` or annotations."""
+    if get_origin(annotation) in (Union, UnionType, Annotated):
+        return _plain_type(next(part for part in get_args(annotation) if part is not NoneType))
+    return annotation
+
+
+def _group(label: str, help: str | None, widgets: list[Any]) -> html.Fieldset:
+    return html.Fieldset([html.Legend(label), parts.muted(help), parts.grid(widgets, "fields")])
+
+
+def _pasted(matrix: Any) -> str | None:
+    if not isinstance(matrix, Mapping):
+        return None if matrix is None else str(matrix)
+    rows = [["factor", *matrix["factors"]]]
+    rows += [[name, *row] for name, row in zip(matrix["factors"], matrix["values"], strict=True)]
+    return "\n".join("\t".join(map(str, row)) for row in rows)

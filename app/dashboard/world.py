@@ -1,0 +1,126 @@
+"""The choices on the what-if page: as an address, as sliders, and as the `ersatz` study's params."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+
+from app.services.shapes import Shape
+from engine import wording
+from engine.ersatz.exceedance.what_if import what_if_trials
+from engine.ersatz.methods import METHODS, default_methods
+from engine.ersatz.references import FAMILIES, Reference
+from engine.ersatz.worlds import WORLDS
+from engine.params import validated
+
+TAIL_STOPS = 10
+# A curve with no shape to move is the thin end of one that has.
+FATTER_FAMILY = {False: "pareto", True: "student_t"}
+
+
+class Choices(Shape):
+    family: str = "exponential"
+    shape: float | None = None
+    mean: float | None = None
+    sd: float | None = None
+    rho: float = 0
+    future_scale: float = 1
+    history: int = 10
+    confidence: float = 0.995
+    method: str = "exp_plugin"
+    currency: str | None = None
+    scale: int | None = None
+
+    @property
+    def reference(self) -> Reference:
+        return validated(Reference, self.model_dump(include=set(Reference.model_fields)))
+
+    @property
+    def address(self) -> str:
+        return f"/what-if?{urlencode(self.model_dump(exclude_defaults=True))}".rstrip("?")
+
+    @property
+    def world(self) -> str | None:
+        """The named world that these choices amount to, if any."""
+        return next((name for name in WORLDS if self.in_world(name).reference == self.reference), None)
+
+    def params(self) -> dict[str, Any]:
+        reference = self.reference
+        rivals = default_methods(signed=reference.signed)
+        params = self.model_dump(include={"history", "confidence", "currency", "scale"}, exclude_none=True) | {
+            "reference": reference.model_dump(exclude_none=True),
+            "methods": list(dict.fromkeys([self.method, *rivals]))[:5],
+        }
+        return params | {"trials": what_if_trials(params)}
+
+    def in_world(self, name: str) -> "Choices":
+        world = {"rho": 0, "future_scale": 1} | WORLDS[name].reference
+        return self.changed("family", world["family"]).model_copy(update=world)
+
+    def changed(self, key: str, value: Any) -> "Choices":
+        """These choices with one moved, and any that no longer fit it put right."""
+        if key == "shape" and FAMILIES[self.family].default_shape is None and value is not None:
+            return self.changed("family", FATTER_FAMILY[self.reference.signed]).changed(key, value)
+        changes = {key: value}
+        if key == "family":
+            signed = validated(Reference, changes).signed
+            changes["shape"] = None
+            if signed != self.reference.signed:
+                changes |= {"mean": None, "sd": None, "method": default_methods(signed=signed)[0]}
+        return validated(Choices, self.model_dump() | changes)
+
+    def methods(self) -> dict[str, str]:
+        signed = self.reference.signed
+        return {name: method.title for name, method in METHODS.items() if not (signed and method.positive)}
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A slider holds a position among its stops, so that they need not be evenly spaced."""
+
+    label: str
+    stops: Callable[[Choices], Sequence[Any]]
+    words: Callable[[Any], str]
+
+    def position(self, choices: Choices, value: float | None) -> int:
+        if value is None:
+            return 0
+        return min((abs(stop - value), at) for at, stop in enumerate(self.stops(choices)) if stop is not None)[1]
+
+
+def _shapes(choices: Choices) -> list[float | None]:
+    """From the thinnest tail to the fattest, with the family's usual shape in the middle."""
+    own = FAMILIES[choices.family]
+    family = own if own.default_shape is not None else FAMILIES[FATTER_FAMILY[own.signed]]
+    assert family.shape_range is not None
+    assert family.default_shape is not None
+    (thin, fat), usual = family.shape_range, family.default_shape
+    spaced: Any = np.geomspace if min(thin, fat) > 0 else np.linspace
+    stops = [
+        float(f"{shape:.3g}")
+        for shape in (*spaced(thin, usual, TAIL_STOPS + 1), *spaced(usual, fat, TAIL_STOPS + 1)[1:])
+    ]
+    return [stops[0] if family is own else None, *stops[1:]]
+
+
+SLIDERS = {
+    "history": Slider("Years of data", lambda _: [*range(5, 30), *range(30, 101, 5)], "{:,}".format),
+    "confidence": Slider(
+        "The promise", lambda _: [0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999], lambda level: wording.one_in(1 - level)
+    ),
+    "shape": Slider(
+        "How fat the tail is", _shapes, lambda shape: "Thin" if shape is None else f"Shape {wording.figure(shape)}"
+    ),
+    "rho": Slider(
+        "Bad years follow bad years",
+        lambda _: [step / 10 for step in range(10)],
+        lambda rho: wording.percent(rho) if rho else "No",
+    ),
+    "future_scale": Slider(
+        "Losses jump overnight",
+        lambda _: [step / 10 for step in range(10, 31)],
+        lambda scale: "No" if scale == 1 else f"{scale - 1:+.0%}",
+    ),
+}

@@ -1,0 +1,1 @@
+"""A fictional insurer, to show the product with."""

@@ -1,0 +1,143 @@
+"""Uploading a file, and settling how it is to be read."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import delete as delete_rows
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from app.services.access import Caller, Conflict, find, needs
+from app.services.shapes import Named
+from app.services.site import Site
+from app.store.models import Dataset
+from engine import InputError, registry
+from engine.errors import LimitError
+from engine.params import merged, validated
+from engine.reading.spec import NamedFile, Reading
+from engine.reading.table import Table, open_table
+from engine.study import Input
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A dataset as one input reads it. There is no table if it cannot be opened yet."""
+
+    table: Table | None
+    problem: InputError | None
+
+
+@needs("analyst")
+def upload(caller: Caller, name: str, chunks: Iterable[bytes], declared_bytes: int = 0) -> Dataset:
+    """Store a file whole, or not at all."""
+    site = caller.site
+    name = validated(Named, {"name": name}).name
+    with site.files.receive(name, _within_limit(site, name, chunks, declared_bytes)) as file:
+        size = file.path.stat().st_size
+        suits = _suits(site, file, Reading())
+        dataset = Dataset(name=name, sha256=file.sha256, size=size, suits=suits, author_id=caller.id)
+        with site.sessions.begin() as db:
+            db.add(dataset)
+            db.flush()
+            site.files.keep(file)
+    return get(caller, dataset.id)
+
+
+@needs("analyst")
+def get(caller: Caller, dataset_id: str) -> Dataset:
+    with caller.site.sessions() as db:
+        return find(db, caller, Dataset, dataset_id)
+
+
+@needs("analyst")
+def listed(caller: Caller) -> Sequence[Dataset]:
+    with caller.site.sessions() as db:
+        return db.scalars(select(Dataset).order_by(Dataset.created_at.desc())).all()
+
+
+@needs("analyst")
+def inspect(caller: Caller, dataset: Dataset, expected: Input | None) -> Inspection:
+    site, table = caller.site, None
+    if dataset.size > site.settings.max_live_bytes:
+        return Inspection(
+            None, LimitError("This file is too large to preview. A study will read it in the background.")
+        )
+    try:
+        table = _open(site, site.files.of(dataset), Reading(**dataset.reading), expected)
+        if expected:
+            expected.load(table)
+    except InputError as problem:
+        return Inspection(table, problem)
+    return Inspection(table, None)
+
+
+@needs("analyst")
+def remember(caller: Caller, dataset_id: str, answers: Mapping[str, Any], *, afresh: bool = False) -> Dataset:
+    """Keep answers about a file, as params, for its later runs. `afresh` forgets the earlier ones."""
+    site, dataset = caller.site, get(caller, dataset_id)
+    params = merged({} if afresh else dataset.reading | dataset.answers, answers)
+    reading = validated(Reading, {key: params.pop(key) for key in Reading.model_fields if key in params})
+    settled = reading.model_dump(mode="json", exclude_defaults=True)
+    suits = dataset.suits if settled == dataset.reading else _suits(site, site.files.of(dataset), reading)
+    with site.sessions.begin() as db:
+        dataset = find(db, caller, Dataset, dataset_id)
+        dataset.reading, dataset.answers, dataset.suits = settled, params, suits
+    return dataset
+
+
+@needs("analyst")
+def delete(caller: Caller, dataset_id: str) -> None:
+    dataset = get(caller, dataset_id)
+    try:
+        with caller.site.sessions.begin() as db:
+            db.execute(delete_rows(Dataset).filter_by(id=dataset_id))
+            if not db.scalar(select(Dataset.id).filter_by(sha256=dataset.sha256)):
+                caller.site.files.remove(dataset.sha256)
+    except IntegrityError:
+        raise Conflict(f"{dataset.name} is the evidence for a run. Delete its runs first.") from None
+    caller.site.read.cache_clear()
+
+
+def reading_for(reading: Reading, expected: Input | None) -> Reading:
+    """Leave out what was said of columns that this input does not have."""
+    names = {column.name for column in expected.columns} if expected else set()
+    kept = {
+        part: {name: said for name, said in getattr(reading, part).items() if name in names}
+        for part in ("columns", "values", "earliest_year")
+    }
+    return reading.model_copy(update=kept)
+
+
+def _within_limit(site: Site, name: str, chunks: Iterable[bytes], declared_bytes: int) -> Iterator[bytes]:
+    limit, received = site.settings.max_upload_bytes, 0
+    too_large = LimitError(f"{name} is over the upload limit of {limit:,} bytes. Leave out columns that no study uses.")
+    if declared_bytes > limit:
+        raise too_large
+    for chunk in chunks:
+        if (received := received + len(chunk)) > limit:
+            raise too_large
+        yield chunk
+
+
+def _open(site: Site, file: NamedFile, reading: Reading, expected: Input | None) -> Table:
+    return open_table(file, expected.columns if expected else (), reading_for(reading, expected), site.settings.limits)
+
+
+def _suits(site: Site, file: NamedFile, reading: Reading) -> list[str]:
+    """The studies whose main input this looks like. A file that none can open, and no answer would help, is refused."""
+    if file.path.stat().st_size > site.settings.max_live_bytes:
+        return []
+    studies = [study for study in registry.studies() if study.inputs]
+    suits, refusals = [], []
+    for study in studies:
+        try:
+            if study.inputs[0].suits(_open(site, file, reading, study.inputs[0])):
+                suits.append(study.name)
+        except LimitError:
+            raise
+        except InputError as refusal:
+            refusals += [] if refusal.questions else [refusal]
+    if len(refusals) == len(studies):
+        raise refusals[0]
+    return suits

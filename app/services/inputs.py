@@ -1,0 +1,92 @@
+"""Turning a request for a study into checked input, for a run or a what-if."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import Field
+
+from app.services import datasets
+from app.services.access import Caller, needs
+from app.services.shapes import Shape
+from app.services.site import Site
+from app.store.models import Dataset
+from engine import registry, runner
+from engine.data import Data
+from engine.params import Params, merged
+from engine.reading.spec import FileParams, Reading
+from engine.study import AnyStudy
+
+
+class Request(Shape):
+    study: str
+    params: dict[str, Any] = Field({}, description="GET /api/studies gives each study's schema.")
+    data: str | dict[str, str] | None = Field(None, description="A dataset's id, or ids by role.")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    site: Site
+    study: AnyStudy
+    params: Params
+    datasets: Mapping[str, Dataset]
+
+    @property
+    def is_large(self) -> bool:
+        return any(dataset.size > self.site.settings.max_live_bytes for dataset in self.datasets.values())
+
+    @cached_property
+    def data(self) -> dict[str, Data]:
+        if not isinstance(self.params, FileParams):
+            return {}
+        return {
+            role: self.site.read(
+                self.study.name, role, self.site.files.of(dataset), self.params.reading(role).model_dump_json()
+            )
+            for role, dataset in self.datasets.items()
+        }
+
+    def options(self) -> Mapping[str, Sequence[str]]:
+        """The column names that the study's params can take."""
+        if self.is_large or not self.datasets:
+            return {}
+        return self.study.options({role: data.loaded for role, data in self.data.items()})
+
+    def prepare(self) -> runner.Prepared:
+        return runner.prepare(self.study.name, self.data, self.params.model_dump(exclude_unset=True))
+
+
+@needs("analyst")
+def gather(caller: Caller, request: Request) -> Inputs:
+    """The request's own params, over what is remembered with its datasets."""
+    study = registry.find(request.study)
+    ids = runner.by_role(study, request.data)
+    chosen = {role: datasets.get(caller, dataset_id) for role, dataset_id in ids.items()}
+    if not chosen:
+        return Inputs(caller.site, study, runner.check_params(study, request.params), chosen)
+    main = chosen.get(study.inputs[0].role)
+    remembered = {key: value for key, value in main.answers.items() if key in study.params.model_fields} if main else {}
+    params = runner.check_params(study, remembered | request.params)
+    assert isinstance(params, FileParams)
+    readings = {
+        expected.role: merged(
+            datasets.reading_for(Reading(**chosen[expected.role].reading), expected).model_dump(),
+            params.reading(expected.role).model_dump(exclude_defaults=True),
+        )
+        for expected in study.inputs
+        if expected.role in chosen
+    }
+    given = params.model_dump(exclude_unset=True) | {"readings": readings}
+    return Inputs(caller.site, study, runner.check_params(study, given), chosen)
+
+
+@needs("analyst")
+def remember(caller: Caller, study: AnyStudy, data: Mapping[str, str], answers: Mapping[str, Any]) -> None:
+    """Keep each answer with the dataset that it is about: the main one, unless it names a role."""
+    main = next(expected.role for expected in study.inputs if expected.role in data)
+    by_role = merged(
+        {main: {key: value for key, value in answers.items() if key != "readings"}}, answers.get("readings", {})
+    )
+    for role in by_role.keys() & data.keys():
+        datasets.remember(caller, data[role], by_role[role])

@@ -1,0 +1,87 @@
+"""What-ifs: answered at once, and never stored."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from app.services import inputs, runs
+from app.services.access import Caller, Forbidden, TooOften, needs
+from app.services.inputs import Inputs, Request
+from app.store.models import Run
+from engine import InputError, Result, registry, runner
+from engine.errors import LimitError, ParamError
+
+LONGEST_WAIT_SECONDS = 10
+
+
+@needs("viewer")
+def explore(caller: Caller, request: Request) -> Result:
+    """A viewer may explore whatever needs no data."""
+    if request.data:
+        return _answer(caller, inputs.gather(caller, request))
+    study = registry.find(request.study)
+    return _answer(caller, Inputs(caller.site, study, runner.check_params(study, request.params), {}))
+
+
+@needs("viewer")
+def vary(caller: Caller, run_id: str, changes: Mapping[str, Any]) -> Result:
+    """A run again with some params changed. A viewer may change only the live ones, within their range."""
+    run = runs.get(caller, run_id)
+    varied = _inputs(caller, run, changes)
+    if caller.is_analyst:
+        return _answer(caller, varied)
+    for param, value in varied.params.model_dump(mode="json", include=set(changes)).items():
+        if value != run.params.get(param) and not _open_to_viewers(run, param, value):
+            raise Forbidden(f"Viewers cannot set {param} to that value. Ask an analyst to run it.")
+    try:
+        return _answer(caller, varied)
+    except (ParamError, LimitError):
+        raise
+    except InputError:
+        # The study's own words may quote a cell, or count a small group.
+        raise InputError("The data cannot answer this what-if. Try other settings, or ask an analyst.") from None
+
+
+@needs("viewer")
+def choices(caller: Caller, run: Run, param: str) -> Sequence[str]:
+    """The column names that the caller may choose for a live param."""
+    return _inputs(caller, run, {}).options().get(param, ()) if caller.is_analyst else _offered(run, param)
+
+
+def _offered(run: Run, param: str) -> list[str]:
+    return list(dict.fromkeys([*(run.params.get(param) or ()), *run.viewer_choices.get(param, ())]))
+
+
+def _open_to_viewers(run: Run, param: str, value: Any) -> bool:
+    study = registry.find(run.study)
+    live = next((live for live in study.live if live.param == param), None)
+    if live is None or value is None:
+        return False
+    if live.low is None or live.high is None:
+        return param not in study.live_columns or set(value) <= set(_offered(run, param))
+    # Only the slider's own stops: finer steps could isolate one record between two answers.
+    steps = (value - live.low) / live.step
+    return bool(live.low <= value <= live.high and abs(steps - round(steps)) < 1e-9)
+
+
+def _inputs(caller: Caller, run: Run, changes: Mapping[str, Any]) -> Inputs:
+    study = registry.find(run.study)
+    params = runner.check_params(study, run.params | dict(changes))
+    return Inputs(caller.site, study, params, {used.role: used.dataset for used in run.inputs})
+
+
+def _answer(caller: Caller, asked: Inputs) -> Result:
+    site = caller.site
+    limit = site.settings.max_what_if_seconds
+    too_long = LimitError(f"This is more work than a what-if's limit of about {limit:g} s. Start it as a stored run.")
+    if asked.is_large:
+        raise too_long
+    if not site.what_if_turns.acquire(timeout=LONGEST_WAIT_SECONDS):
+        raise TooOften("The server is busy with other what-ifs. Try again in a moment.")
+    try:
+        prepared = asked.prepare()
+        if prepared.seconds > limit:
+            raise too_long
+        result = prepared.execute()
+    finally:
+        site.what_if_turns.release()
+    return result if caller.is_analyst else result.shared()

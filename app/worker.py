@@ -1,0 +1,106 @@
+"""The child process that computes one run, so that a run which exhausts memory fails alone."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from app.settings import Settings
+from engine import InputError, Result, registry, runner
+from engine.reading.spec import NamedFile
+from engine.simulation import Job
+
+OUT_OF_MEMORY = "The run ran out of memory. Try a smaller file or fewer trials."
+
+
+@dataclass(frozen=True)
+class Task:
+    study: str
+    params: Mapping[str, Any]
+    files: Mapping[str, NamedFile]
+
+
+class Worker:
+    """Started ahead of its task, since importing the engine takes longer than most runs."""
+
+    def __init__(self, settings: Settings) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, far_end = context.Pipe()
+        self.process = context.Process(target=_work, args=(far_end, settings), daemon=True)
+        self.process.start()
+        far_end.close()
+        self.progress = 0.0
+
+    def begin(self, task: Task) -> None:
+        self._pipe.send(task)
+
+    def outcome(self, seconds: float) -> Result | InputError | None:
+        """None while the work goes on. Raises `EOFError` or `OSError` if the process has died."""
+        if not self._pipe.poll(seconds):
+            return None
+        message: float | Result | InputError = self._pipe.recv()
+        if isinstance(message, Result | InputError):
+            return message
+        self.progress = message
+        return None
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self._pipe.close()
+
+
+def _work(pipe: Connection, settings: Settings) -> None:
+    # Ctrl-C is for the server, which ends its workers itself.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with_server, daemon=True).start()
+    registry.studies()
+    _yield_to_server(settings)
+    reported = 0.0
+
+    def report(share: float) -> None:
+        nonlocal reported
+        if share >= reported + 0.01:
+            pipe.send(reported := float(share))
+
+    with suppress(EOFError, BrokenPipeError):
+        task: Task = pipe.recv()
+        try:
+            pipe.send(
+                runner.prepare(task.study, task.files, task.params, settings.limits).execute(Job(progress=report))
+            )
+        except InputError as error:
+            pipe.send(error)
+        except MemoryError:
+            pipe.send(InputError(OUT_OF_MEMORY))
+        except Exception as error:
+            # The exception's own words may quote a cell, so only its kind and place are logged.
+            print(f"{type(error).__name__} in a run:\n", *traceback.format_tb(error.__traceback__), file=sys.stderr)
+            pipe.send(InputError(f"Tailwise met a fault of its own ({type(error).__name__}). See the server's log."))
+
+
+def _die_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)
+
+
+def _yield_to_server(settings: Settings) -> None:
+    """When processor time or memory runs short, the pages come first."""
+    if sys.platform == "linux":
+        import resource
+
+        for thread in Path("/proc/self/task").iterdir():
+            os.setpriority(os.PRIO_PROCESS, int(thread.name), max(10, os.getpriority(os.PRIO_PROCESS, 0)))
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        if settings.max_run_memory_bytes:
+            resource.setrlimit(resource.RLIMIT_DATA, (settings.max_run_memory_bytes,) * 2)

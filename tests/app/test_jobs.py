@@ -1,0 +1,76 @@
+"""Runs survive what happens to the processes that compute them."""
+
+import multiprocessing
+import signal
+
+import pytest
+
+import engine
+from app import jobs as job_rules
+from app.services import accounts
+from app.services.access import operator
+from tests.serving import Server, ended, eventually
+
+ENDLESS = {"study": "ersatz", "params": {"trials": 10**9, "history": 100}}
+QUICK = {"study": "ersatz", "params": {"trials": 1000}}
+
+
+def start(client, body):
+    return client.post("/api/runs", json=body).raise_for_status().json()["id"]
+
+
+def test_cancelling_ends_the_work(analyst, jobs):
+    run_id = start(analyst.http, ENDLESS)
+    (worker,) = eventually(multiprocessing.active_children)
+
+    assert analyst.http.post(f"/api/runs/{run_id}/cancel").json()["state"] == "cancelled"
+    assert eventually(lambda: worker.exitcode)
+    assert analyst.http.post(f"/api/runs/{run_id}/cancel").status_code == 409
+
+
+def test_a_run_that_keeps_crashing_fails_alone(analyst, jobs):
+    run_id, killed = start(analyst.http, ENDLESS), set()
+
+    while len(killed) < job_rules.MOST_ATTEMPTS:
+        worker = eventually(lambda: set(multiprocessing.active_children()) - killed).pop()
+        worker.kill()
+        killed.add(worker)
+
+    run = ended(analyst.http, run_id)
+    assert (run["state"], run["error"]) == ("failed", job_rules.KEPT_CRASHING)
+    assert ended(analyst.http, start(analyst.http, QUICK))["state"] == "done"
+
+
+def test_a_run_that_is_out_of_memory_says_so(analyst, site, jobs):
+    site.jobs.settings = site.settings.model_copy(update={"max_run_memory_bytes": 1})
+
+    run = ended(analyst.http, start(analyst.http, ENDLESS))
+
+    assert run["state"] == "failed"
+    assert "memory" in run["error"]
+
+
+def test_a_file_too_large_to_check_at_once_asks_its_question_from_the_run(analyst, site, jobs, extract):
+    site.settings = site.settings.model_copy(update={"max_live_bytes": 10})
+
+    run = ended(analyst.http, start(analyst.http, {"study": "survival", "data": extract.id}))
+
+    assert (run["state"], run["questions"][0]["param"]) == ("failed", ["extract_date"])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_an_interrupted_run_finishes_after_a_restart(site, analyst, stop):
+    token, params = accounts.create_token(operator(site), "Analyst"), {"trials": 3_000_000}
+    with Server(site.settings.home) as server:
+        client = server.client(token)
+        run_id = start(client, {"study": "ersatz", "params": params})
+        eventually(lambda: client.get(f"/api/runs/{run_id}").json()["state"] == "running")
+        server.process.send_signal(stop)
+        server.process.wait(30)
+    assert analyst.http.get(f"/api/runs/{run_id}").json()["result"] is None
+    assert "Traceback" not in server.log.read_text()
+
+    with Server(site.settings.home) as server:
+        run = ended(server.client(token), run_id)
+
+    assert run["result"]["tables"]["results"] == engine.run("ersatz", **params).tables["results"].to_dicts()

@@ -1,0 +1,65 @@
+"""A real `tailwise` process on a free loopback port."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx2
+
+TAILWISE = str(Path(sys.executable).with_name("tailwise"))
+
+
+def command(*arguments, **environment):
+    return subprocess.run(
+        [TAILWISE, *map(str, arguments)], capture_output=True, encoding="utf-8", env=os.environ | environment
+    )
+
+
+def eventually(look, seconds=60):
+    """The first true value of `look`."""
+    deadline = time.monotonic() + seconds
+    while not (seen := look()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return seen
+
+
+def ended(client, run_id):
+    def look():
+        run = client.get(f"/api/runs/{run_id}").json()
+        return run["state"] not in ("queued", "running") and run
+
+    return eventually(look)
+
+
+class Server:
+    def __init__(self, home, verb="serve", **environment):
+        self.home, self.log = home, home.with_suffix(".log")
+        arguments = [TAILWISE, verb, "--home", home, "--port", "0", *["--no-browser"] * (verb == "demo")]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(arguments, stdout=log, stderr=log, env=os.environ | environment)
+        self.address = eventually(self._printed_address)
+        assert httpx2.get(f"{self.address}/api/health", timeout=60).status_code == 200
+
+    def _printed_address(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r"(http://127\.0\.0\.1:\d+)\D", self.log.read_text())
+        return found and found[1]
+
+    @property
+    def links(self):
+        """The one-time links that it printed, by the words before each."""
+        return dict(re.findall(r"(\S.*): (http\S+/welcome/\S+)", self.log.read_text()))
+
+    def client(self, token):
+        return httpx2.Client(base_url=self.address, headers={"authorization": f"Bearer {token}"}, timeout=60)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_error):
+        self.process.terminate()
+        self.process.wait(30)
