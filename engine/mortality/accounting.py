@@ -17,6 +17,7 @@ from engine.mortality.risk_sets import Spells
 FAULTS = ("unreadable", "duplicate", "missing_end_date", "date_order", "implausible_age")
 REASONS = ("used", *FAULTS, "merged", "no_exposure")
 USED, UNREADABLE, DUPLICATE, MISSING_END_DATE, DATE_ORDER, IMPLAUSIBLE_AGE, MERGED, NO_EXPOSURE = range(len(REASONS))
+ENDED_AS = {"dead": (DEAD, "dead"), "leaver": (OTHER, "leavers"), "ignore": (ALIVE, "still alive")}
 OLDEST_AGE = 115
 AGES_BY_DAY = np.arange(int(OLDEST_AGE * YEAR) + 1) / YEAR
 
@@ -144,9 +145,7 @@ def _payments(
     status, end, pension, notes = extract.status, dates.end, extract.pension, []
     ended = alive_but_ended(extract, dates, extract_day)
     if params.alive_with_end_date and (rows := int(np.count_nonzero(ended))):
-        meaning, outcome = {"dead": (DEAD, "dead"), "leaver": (OTHER, "leavers"), "ignore": (ALIVE, "still alive")}[
-            params.alive_with_end_date
-        ]
+        meaning, outcome = ENDED_AS[params.alive_with_end_date]
         status = np.where(ended, meaning, status)
         notes.append(f"Members marked alive with an end date, on {wording.count(rows, 'row')}, count as {outcome}.")
     if len(as_at := np.flatnonzero((status == ALIVE) & (end != NEVER))):
@@ -164,7 +163,7 @@ def _payments(
 
 def _find_faults(extract: Extract, dates: Dates, payments: Payments, reasons: Reasons, extract_day: int) -> None:
     end, ended = payments.end, payments.end != NEVER
-    end_column = "end_date" if "end_date" in extract.found else "date_of_death"
+    end_column = extract.end_column
     reasons.give(MISSING_END_DATE, end_column, (payments.status != ALIVE) & ~ended)
     reasons.give(
         DATE_ORDER, "commencement_date", (dates.commencement < dates.birth) | (dates.commencement > extract_day)

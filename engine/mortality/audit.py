@@ -102,7 +102,7 @@ def pension_on_deaths(ledger: Ledger, rule: Rule) -> Check:
         return NO_COLUMNS
     wiped = ((ledger.pension == 0) | np.isnan(ledger.pension)) & ledger.observed
     deaths, wiped_deaths = len(ledger.spells.dead), int(np.count_nonzero(wiped[ledger.spells.dead]))
-    others, wiped_others = np.count_nonzero(ledger.observed) - deaths, np.count_nonzero(wiped) - wiped_deaths
+    others, wiped_others = int(np.count_nonzero(ledger.observed)) - deaths, np.count_nonzero(wiped) - wiped_deaths
     excess = float(wiped_deaths / deaths - wiped_others / max(others, 1))
     # Rounded, so that a difference that is exactly on a mark reaches it.
     reached = [name for name in ("red", "amber") if round(excess, 12) >= rule[name] and wiped_deaths >= rule["deaths"]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 OPTIONAL_DATES = ("end_date", "date_of_death", "transfer_in_date", "date_reported")
 # Systems write "no date" as one of these, or as one beyond them.
-FAR_PAST, FAR_FUTURE = (day_number(np.datetime64(day).item()) for day in ("1900-01-01", "2099-01-01"))
+FAR_PAST, FAR_FUTURE = day_number(date(1900, 1, 1)), day_number(date(2099, 1, 1))
 
 
 class Memory:
@@ -81,6 +82,12 @@ class Extract:
     def rows(self) -> int:
         return len(self.sex)
 
+    @property
+    def end_column(self) -> str:
+        if isinstance(self.times, Ages):
+            return "exit_age"
+        return "end_date" if "end_date" in self.found else "date_of_death"
+
 
 def suits(table: "Table") -> bool:
     return "date_of_birth" in table.found or {"entry_age", "exit_age"} <= table.found.keys()
@@ -105,7 +112,8 @@ def load(table: "Table") -> Extract:
     postcodes = identity.postcode_prints(table.text("postcode")) if "postcode" in table.found else None
     repeats = identity.NO_REPEATS
     if isinstance(times, Dates):
-        read = [*vars(times).values(), status, *(column for column in (pension, postcodes) if column is not None)]
+        optional = (column for column in (pension, postcodes) if column is not None)
+        read = [*vars(times).values(), status, *optional, *unreadable.values()]
         repeats = identity.repeats(ids, times.birth, sex, read, table.cells.select(table.others))
     return Extract(
         name=table.name,
@@ -146,6 +154,7 @@ def _require_columns(table: "Table", dated: bool) -> None:
 def _no_sign_of_death(table: "Table") -> InputError:
     """An end date alone is never taken for a death."""
     texts = [header for header in table.others if table.kind(header) != "date"]
+    texts += [table.found["died"]] if "died" in table.found else []
     dates = [header for header in table.headers if header in table.others or header == table.found.get("end_date")]
     name, headers, text = (
         ("status", texts, "Which column says whether each member is alive, dead or has left?")

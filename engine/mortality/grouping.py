@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from engine import wording
 from engine.errors import InputError, LimitError, ParamError
 from engine.mortality.accounting import Ledger
 from engine.mortality.arrays import Ints
-from engine.mortality.columns import COLUMNS, IDENTIFIERS, SEXES, STATUSES
+from engine.mortality.columns import IDENTIFIERS, SEXES, STATUSES
 from engine.mortality.extract import Extract
 
 MOST_GROUPS = 100
@@ -36,28 +37,32 @@ IDENTIFYING = {_plain(name) for column in IDENTIFIERS for name in (column.name, 
 
 def choices(extract: Extract) -> list[str]:
     """The columns worth grouping by."""
-    offered = [name for name, needs in (("sex", "sex"), ("pension_band", "pension")) if needs in extract.found]
-    for header in extract.table.others:
-        try:
-            _levels(extract, resolve(extract, header))
-        except InputError:
-            continue
-        offered.append(header)
-    return list(dict.fromkeys(offered))
+    offered = []
+    for name in dict.fromkeys(["sex", "pension_band", *extract.table.others]):
+        with suppress(InputError):
+            if column := _column_name(extract, name):
+                if column not in ("sex", "pension_band"):
+                    _levels(extract, column)
+                offered.append(name)
+    return offered
 
 
 def resolve(extract: Extract, name: str) -> str:
     """The expected name of a grouping column, or else its header."""
+    if column := _column_name(extract, name):
+        return column
+    offered = wording.listing(choices(extract), "or") or "nothing"
+    raise InputError(f"group_by: {extract.name} has no column {name!r}. It can be grouped by {offered}.")
+
+
+def _column_name(extract: Extract, name: str) -> str | None:
     derived = _plain(name) == "pensionband" and "pension" in extract.found
     header = extract.found["pension"] if derived else extract.table.header(name)
     # A column is known by its header as well as by its part, so giving it another part does not free it.
     identifying = {extract.found.get(column.name) for column in IDENTIFIERS}
     if _plain(name) in IDENTIFYING or (header and (header in identifying or _plain(header) in IDENTIFYING)):
         raise ParamError(f"group_by: {name} would identify people. No id, postcode or date_of_birth can be a grouping.")
-    if header is None:
-        offered = wording.listing(choices(extract), "or") or "nothing"
-        raise InputError(f"group_by: {extract.name} has no column {name!r}. It can be grouped by {offered}.")
-    parts = (column.name for column in COLUMNS if extract.found.get(column.name) == header)
+    parts = (part for part, found in extract.found.items() if found == header)
     return "pension_band" if derived else next(parts, header)
 
 
@@ -75,7 +80,7 @@ def group(ledger: Ledger, columns: Sequence[str], pension_bands: Sequence[float]
                 raise _too_many(wording.listing(columns))
             position = np.zeros(len(groups.labels), np.int8)
             position[present] = range(len(present))
-            groups = Groups(position[codes], [groups.labels[code] for code in present])
+            groups = Groups(position[codes], [groups.labels[code] for code in present.tolist()])
     return groups
 
 
@@ -86,7 +91,7 @@ def _too_many(name: str) -> LimitError:
 def _column(ledger: Ledger, name: str, pension_bands: Sequence[float]) -> Groups:
     if name == "sex":
         return Groups(ledger.extract.sex.clip(0), SEXES)
-    if name == "status":
+    if name == "status" and "died" not in ledger.extract.found:
         return Groups(ledger.status.clip(0), STATUSES)
     if name == "pension_band" and ledger.pension is not None:
         bands = np.isnan(ledger.pension) * np.int8(len(pension_bands) + 1)
@@ -112,12 +117,7 @@ def _read_levels(extract: Extract, name: str) -> Groups:
     labels = spellings["label"].unique().sort()
     if len(labels) > MOST_GROUPS:
         raise _too_many(name)
-    for_each_life = len(labels) > max(5, extract.rows / 2)
-    if (
-        for_each_life
-        or extract.table.kind(name) == "date"
-        or labels.str.contains(FULL_POSTCODE).sum() > len(labels) / 2
-    ):
-        raise ParamError(f"group_by: {name} could identify people: it holds dates, postcodes or a value for each life.")
+    if len(labels) > max(5, extract.rows / 2) or labels.str.contains(FULL_POSTCODE).sum() > len(labels) / 2:
+        raise ParamError(f"group_by: {name} could identify people: it holds postcodes, or a value for each life.")
     position = spellings["label"].cast(pl.Enum(labels)).to_physical().to_numpy().astype(np.int8)
     return Groups(position.take(text.cast(pl.Enum(spellings["text"])).to_physical().to_numpy()), labels.to_list())

@@ -1,5 +1,6 @@
 """Refuse rather than draw a wrong curve. Where a setting would settle the doubt, the refusal asks for it."""
 
+import math
 from collections import Counter
 from datetime import date
 
@@ -52,7 +53,7 @@ def check_dates(extract: Extract, dates: Dates, reasons: Reasons, params: Extrac
 
     ended = np.flatnonzero(accounting.alive_but_ended(extract, dates, extract_day) & sound)
     if len(ended) and not params.alive_with_end_date:
-        place = extract.table.place(int(ended[0]), "end_date" if "end_date" in extract.found else "date_of_death")
+        place = extract.table.place(int(ended[0]), extract.end_column)
         rows = wording.count(len(ended), "row")
         problems.append(f"On {rows} a member is marked alive but has a past end date, first at {place}.")
         choices = tuple(Choice(value=value, label=label) for value, label in ALIVE_WITH_END_DATE.items())
@@ -76,11 +77,14 @@ def check_losses(ledger: Ledger, params: ExtractParams) -> None:
     lost = np.append(reasons.rows(FAULT_WORDS), ledger.dead_on_entry)
     dead = ledger.status == DEAD
     deaths = int(np.count_nonzero(dead) - dead[reasons.rows([accounting.DUPLICATE, accounting.MERGED])].sum())
-    for rows, whole, noun in ((lost, extract.rows, "rows"), (lost[dead[lost]], deaths, "deaths")):
+    losses = ((lost, extract.rows, "rows"), (lost[dead[lost]], deaths, "deaths"))
+    for rows, whole, noun in losses:
         if len(rows) >= STRAY and len(rows) / whole > params.max_rejected_share:
+            enough = min(1, math.ceil(100 * max(len(rows) / max(whole, 1) for rows, whole, _ in losses) + 1e-9) / 100)
+            # No suggestion: a biased curve should not be one click away.
             question = Question(
-                text="It is best to correct the file. To go on without those rows, what share of rows or deaths may "
-                "be lost (0.3 is 30%)?",
+                text="It is best to correct the file. To go on without those rows, what share of the rows, and of "
+                f"the deaths, may be lost? This file needs {enough:g}.",
                 param=("max_rejected_share",),
                 kind="number",
             )
@@ -101,10 +105,7 @@ def _commonest(ledger: Ledger, lost: Ints) -> str:
         for (reason, column), rows in ledger.reasons.taken.items()
         if reason in FAULT_WORDS
     }
-    found = ledger.extract.found
-    end_column = next(
-        name for name in ("end_date", "date_of_death", "exit_age")[2 * (not ledger.calendar) :] if name in found
-    )
+    end_column = ledger.extract.end_column
     causes["a death at the moment of entry", end_column] = ledger.dead_on_entry
     (words, column), count = Counter({cause: len(rows) for cause, rows in causes.items()}).most_common(1)[0]
     place = ledger.extract.table.place(int(causes[words, column].min()), column)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from engine.mortality.arrays import Bools, Floats, Ints
 
 Z_95 = 1.959964
+AGES_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -173,10 +174,15 @@ def log_rank(groups: Sequence[RiskSet], start_age: float, end_age: float = np.in
     """Over the deaths at ages in (start_age, end_age]: E = sum d p, covariance sum d (n-d)/(n-1) (diag p - pp')."""
     deaths = [group.deaths.between(start_age, end_age) for group in groups]
     ages, position = np.unique(np.concatenate([ages for ages, _ in deaths]), return_inverse=True)
-    d = np.bincount(position, np.concatenate([counts for _, counts in deaths]))
-    at_risk = np.array([group.at_risk(ages) for group in groups], float)
-    n = at_risk.sum(axis=0)
-    p = at_risk / n
-    weighted = p * (d * (n - d) / np.maximum(n - 1, 1))
-    covariance = np.diag(weighted.sum(axis=1)) - np.einsum("gt,ht->gh", weighted, p)
-    return LogRank(np.array([counts.sum() for _, counts in deaths], float), (p * d).sum(axis=1), covariance)
+    all_deaths = np.bincount(position, np.concatenate([counts for _, counts in deaths]))
+    expected, covariance = np.zeros(len(groups)), np.zeros((len(groups), len(groups)))
+    # In blocks of ages, since given ages may all differ and there may be many groups.
+    for first in range(0, len(ages), AGES_AT_ONCE):
+        block = slice(first, first + AGES_AT_ONCE)
+        at_risk = np.array([group.at_risk(ages[block]) for group in groups], float)
+        d, n = all_deaths[block], at_risk.sum(axis=0)
+        p = at_risk / n
+        weighted = p * (d * (n - d) / np.maximum(n - 1, 1))
+        expected += (p * d).sum(axis=1)
+        covariance += np.diag(weighted.sum(axis=1)) - np.einsum("gt,ht->gh", weighted, p)
+    return LogRank(np.array([counts.sum() for _, counts in deaths], float), expected, covariance)

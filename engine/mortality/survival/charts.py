@@ -1,14 +1,18 @@
 """The curves, the lives in force and where the rows went, drawn from what a viewer may see."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Counts, Label, Line, Mark, Panel
 from engine.findings import Finding
 from engine.mortality.accounting import FAULTS
 from engine.mortality.audit_findings import REASON_WORDS
-from engine.mortality.survival.findings import group_name
+from engine.mortality.survival.findings import group_name, quoted
 from engine.mortality.survival.params import SurvivalParams
 from engine.study import Tables
 from engine.wording import count, sentence_case
@@ -16,7 +20,17 @@ from engine.wording import count, sentence_case
 # A curve fades where fewer than this are at risk.
 FEW = 30
 MOST_CURVE_CHARTS = 3
+# Where the upper and the lower of two curves are named: the survival, the edge of the band, and the side.
+BESIDE: tuple[tuple[float, str, Literal["left", "right"]], ...] = ((0.7, "upper", "right"), (0.5, "lower", "left"))
+Findings = dict[str, Finding]
 SEX_COLOURS: dict[str, Colour] = {"female": "plum", "male": "teal"}
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    colour: Colour
+    steps: pl.DataFrame
 
 
 def describe(params: SurvivalParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
@@ -24,29 +38,29 @@ def describe(params: SurvivalParams, tables: Tables, findings: Sequence[Finding]
     drawn = set(tables["curve_steps"]["group"].unique())
     summary = tables["summary"].filter(pl.col("group").is_in(drawn))
     largest = summary["lives"].rank("ordinal", descending=True) <= MOST_CURVE_CHARTS * len(SERIES)
-    pages = list(summary.filter(largest).iter_slices(len(SERIES))) or [summary]
-    charts = [_curves(params, tables, page, number, summary.height, by_id) for number, page in enumerate(pages)]
+    charted = summary.filter(largest)
+    # Six groups make two charts of three.
+    each = math.ceil(charted.height / max(1, math.ceil(charted.height / len(SERIES))))
+    pages = list(charted.iter_slices(each)) if each else [summary]
+    charts = [_curves(params, tables, page, number, by_id) for number, page in enumerate(pages)]
     if tables["in_force"]["lives"].count():
         charts.append(_in_force(tables["in_force"], by_id["bulk_transfer"]))
     return [*charts, _rows(tables["row_accounting"])]
 
 
-def _curves(
-    params: SurvivalParams, tables: Tables, page: pl.DataFrame, number: int, groups: int, findings: dict[str, Finding]
-) -> Chart:
-    start_age = tables["summary"]["start_age"][0] if tables["summary"].height else params.start_age or 60
+def _curves(params: SurvivalParams, tables: Tables, page: pl.DataFrame, number: int, findings: Findings) -> Chart:
+    groups = tables["summary"].height
+    start_age = next(iter(tables["summary"]["start_age"]), params.start_age or 60)
     steps = tables["curve_steps"].partition_by("group", as_dict=True)
     # The same ages for any start from 60, so that the axis holds still as the start moves.
     low = min(start_age, 60) // 10 * 10
     ticks = range(low, 101, 10 if low >= 30 else 20)
-    marks: list[Mark] = []
-    for position, label in enumerate(page["group"]):
-        colour = (
-            SEX_COLOURS.get(label, SERIES[position]) if set(page["group"]) <= set(SEX_COLOURS) else SERIES[position]
-        )
-        marks += _curve(steps[label,], sentence_case(group_name(label)), colour, ticks)
-    marks.sort(key=lambda mark: mark.kind != "band")
-    marks += _labels({label: steps[label,] for label in page["group"]}, marks)
+    by_sex = set(page["group"]) <= set(SEX_COLOURS)
+    curves = [
+        Series(sentence_case(group_name(label)), SEX_COLOURS[label] if by_sex else colour, steps[label,])
+        for label, colour in zip(page["group"], SERIES, strict=False)
+    ]
+    marks = [*map(_band, curves), *(mark for curve in curves for mark in _line(curve, ticks)), *_labels(curves, low)]
     title, finding = _message(page, findings)
     part = f"; {page.height} of {groups} groups" if page.height < groups else ""
     oldest = max([100, *(curve["age"][-1] for curve in steps.values())])
@@ -56,49 +70,51 @@ def _curves(
         title=title,
         subtitle=f"Share still alive, of those alive at {start_age}, with numbers at risk{part}",
         summary=f"{findings['life_expectancy'].headline} Bands are 95% ranges for each curve. A line fades where fewer "
-        f"than about {FEW} lives are at risk, and stops where fewer than ten are. Numbers at risk are rounded to tens.",
+        f"than about {FEW} lives are at risk, and stops before it could reveal fewer than ten. "
+        "Numbers at risk are rounded to tens.",
         table="curve",
         finding=finding,
         panels=(Panel(x=x, y=Axis(format="percent", low=0, high=1), marks=tuple(marks)),),
     )
 
 
-def _curve(steps: pl.DataFrame, name: str, colour: Colour, ticks: range) -> list[Mark]:
-    age, survival = steps["age"], steps["survival"]
-    counted = steps.filter(age.is_in([float(tick) for tick in ticks]))
-    low, high = (steps[limit].fill_null(survival) for limit in ("lower", "upper"))
+def _band(curve: Series) -> Band:
+    low, high = (curve.steps[limit].fill_null(curve.steps["survival"]) for limit in ("lower", "upper"))
+    return Band(x=curve.steps["age"], low=low, high=high, colour=curve.colour, step=True)
+
+
+def _line(curve: Series, ticks: range) -> list[Mark]:
+    age, survival, at_risk = (curve.steps[column] for column in ("age", "survival", "at_risk"))
+    firm, counted = np.where(at_risk.to_numpy() < FEW, np.nan, survival), np.flatnonzero(np.isin(age, ticks))
     return [
-        Band(x=age, low=low, high=high, colour=colour, step=True),
-        Line(x=age, y=survival, colour=colour, step=True, faded=True),
-        Line(x=age, y=survival.clone().set(steps["at_risk"] < FEW, None), name=name, colour=colour, step=True),
-        Counts(x=counted["age"], counts=counted["at_risk"], name=name, colour=colour),
+        Line(x=age, y=survival, colour=curve.colour, step=True, faded=True),
+        Line(x=age, y=firm, name=curve.name, colour=curve.colour, step=True),
+        Counts(x=age.gather(counted), counts=at_risk.gather(counted), name=curve.name, colour=curve.colour),
     ]
 
 
-def _labels(curves: dict[str, pl.DataFrame], marks: Sequence[Mark]) -> list[Label]:
-    """Each name beside its curve, at its own height: right of the upper curves, left of the lower ones."""
-    lines = [mark for mark in marks if isinstance(mark, Line) and mark.name]
-    last_shared = min((steps["age"][-1] for steps in curves.values()), default=0)
-    areas = [steps.filter(steps["age"] <= last_shared)["survival"].sum() for steps in curves.values()]
+def _labels(curves: list[Series], youngest: int) -> list[Label]:
+    """Two curves are named one on each side. More run too close for that, and are listed beneath, highest first."""
+    shared = min((curve.steps.height for curve in curves), default=0)
+    ranked = sorted(curves, key=lambda curve: -float(curve.steps["survival"].head(shared).sum()))
+    if len(ranked) > 2:
+        heights = 0.07 + 0.09 * np.arange(len(ranked))[::-1]
+        return [Label(x=youngest, y=y, text=c.name, colour=c.colour) for c, y in zip(ranked, heights, strict=True)]
     labels = []
-    for rank, (_, line) in enumerate(sorted(zip(areas, lines, strict=True), key=lambda pair: -pair[0])):
-        steps, upper = list(curves.values())[lines.index(line)], rank < len(lines) / 2
-        point = steps.row(
-            min(int((steps["survival"] > (0.72, 0.5, 0.52, 0.3)[rank]).sum()), steps.height - 1), named=True
-        )
-        height = point["upper" if upper else "lower"] or point["survival"]
-        side = "right" if upper else "left"
-        labels.append(Label(x=point["age"], y=height, text=line.name, colour=line.colour, side=side))
+    for curve, (level, limit, side) in zip(ranked, BESIDE, strict=False):
+        position = min(int((curve.steps["survival"] > level).sum()), curve.steps.height * 3 // 4)
+        point = curve.steps.row(position, named=True)
+        y = point[limit] or point["survival"]
+        labels.append(Label(x=point["age"], y=y, text=curve.name, colour=curve.colour, side=side))
     return labels
 
 
-def _message(page: pl.DataFrame, findings: dict[str, Finding]) -> tuple[str, str]:
+def _message(page: pl.DataFrame, findings: Findings) -> tuple[str, str]:
     """The title, and the finding whose status goes beside it."""
     if findings["missing_deaths"].status == "red":
         return "Early deaths are missing, so these curves are too high", "missing_deaths"
     if findings["sex_gap"].status == "red" and findings["sex_gap"].chart:
-        young = "up to age" in findings["sex_gap"].headline
-        return f"Women should outlive men; {'before 75' if young else 'in this file'} they do not", "sex_gap"
+        return "Women should outlive men at every age; here they do not", "sex_gap"
     if page.is_empty() or findings["thin_risk_set"].is_weakness:
         return "Too few lives are in view to draw every curve", "thin_risk_set"
     years = page.sort("restricted_life_expectancy").select("group", "restricted_life_expectancy").rows()
@@ -114,7 +130,7 @@ def _message(page: pl.DataFrame, findings: dict[str, Finding]) -> tuple[str, str
     elif (longest, shortest) in (("female", "male"), ("male", "female")):
         title = f"{group_name(longest).capitalize()} outlive {group_name(shortest)} by {most - least:.1f} years"
     else:
-        title = f"“{sentence_case(group_name(longest))}” live longest, by up to {most - least:.1f} years"
+        title = f"“{sentence_case(group_name(longest))}” outlive {quoted(shortest)} by {most - least:.1f} years"
     return title, "data_quality"
 
 

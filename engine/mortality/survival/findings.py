@@ -6,6 +6,7 @@ import polars as pl
 
 from engine.findings import SEVERITY, Finding, worst
 from engine.mortality import audit_findings
+from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.survival.disclosure import shown_summary
 from engine.mortality.survival.params import SurvivalParams
 from engine.mortality.survival.thinness import THIN_RISK_SET
@@ -19,6 +20,10 @@ def group_name(label: str) -> str:
     """A group as a reader would say it: "women, band 2"."""
     parts = label.split(", ")
     return ", ".join(NAMES.get(part, part.replace("_", " ") if part.startswith("band_") else part) for part in parts)
+
+
+def quoted(label: str) -> str:
+    return NAMES.get(label) or f"“{group_name(label)}”"
 
 
 def judge(params: SurvivalParams, tables: Tables) -> list[Finding]:
@@ -44,7 +49,7 @@ def _thin_risk_set(params: SurvivalParams, tables: Tables, summary: pl.DataFrame
     start_age = tables["summary"]["start_age"][0]
     grades = dict(tables["reach"].select("group", "thin_risk_set").rows())
     status = worst(grades.values())
-    named = [group_name(label) for label in summary["group"] if grades[label] == status]
+    named = [quoted(label) for label in summary["group"] if grades[label] == status]
     who = listing(named) if 0 < len(named) <= 3 else "some groups"
     headline = {
         "red": f"Too few lives are in view just after age {start_age} to draw a curve for {who}. Start at a later age.",
@@ -56,7 +61,7 @@ def _thin_risk_set(params: SurvivalParams, tables: Tables, summary: pl.DataFrame
         status=status,
         headline=headline,
         detail="Lives come into view at different ages, and each point of a curve multiplies all those before it. "
-        "Charts leave out whatever rests on fewer than ten lives; analysts have the whole curves in the tables.",
+        "Charts leave out whatever rests on, or would reveal, fewer than ten lives; analysts have the whole tables.",
         rule=THIN_RISK_SET.under(params),
         chart="curves",
         table="curve",
@@ -69,7 +74,7 @@ def _life_expectancy(params: SurvivalParams, tables: Tables, summary: pl.DataFra
     medians = summary.drop_nulls("median_age").sort("median_age", maintain_order=True)
     if years.height and years.height >= medians.height:
         spread = _spread(years, "restricted_life_expectancy", "{:.1f} years")
-        headline = f"{alive}, the average life still to come before age {params.horizon_age:g} is {spread}."
+        headline = f"{alive}, life expectancy (counted up to age {params.horizon_age:g}) is {spread}."
     elif medians.height:
         headline = f"{alive}, half live to {_spread(medians, 'median_age', 'about {:.0f}')}."
     else:
@@ -89,7 +94,7 @@ def _life_expectancy(params: SurvivalParams, tables: Tables, summary: pl.DataFra
 
 def _spread(ordered: pl.DataFrame, column: str, template: str) -> str:
     def said(row: dict[str, Any]) -> str:
-        return template.format(row[column]) + ("" if row["group"] == "all" else f" for {group_name(row['group'])}")
+        return template.format(row[column]) + ("" if row["group"] == "all" else f" for {quoted(row['group'])}")
 
     least, most = said(ordered.row(0, named=True)), said(ordered.row(-1, named=True))
     return {1: most, 2: f"{most} and {least}"}.get(ordered.height, f"between {least} and {most}")
@@ -115,7 +120,7 @@ def _gaps(params: SurvivalParams, tables: Tables, summary: pl.DataFrame) -> list
     gaps = ["No average is given for a group with too few lives at the start."] if len(short) < len(lacking) else []
     if short:
         # The last age with ten in view, since the very last is one person's.
-        broad = tables["curve"].filter(pl.col("group").is_in(short), pl.col("at_risk") >= 10)
+        broad = tables["curve"].filter(pl.col("group").is_in(short), pl.col("at_risk") >= FEWEST_LIVES)
         ages = broad.group_by("group").agg(pl.col("age").max())["age"].to_list()
         advice = f": set the horizon age to {min(ages)}, which the data does reach" if ages else ""
         gaps.append(f"Where the data stops short of age {params.horizon_age:g} no average is given{advice}.")

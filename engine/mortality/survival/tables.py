@@ -13,6 +13,7 @@ from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.experience import Experience, experience
 from engine.mortality.risk_sets import Curve, kaplan_meier, log_rank
 from engine.mortality.survival import thinness
+from engine.mortality.survival.disclosure import whole_ages
 from engine.mortality.survival.params import SurvivalParams
 from engine.mortality.survival.thinness import THIN_RISK_SET, Group
 from engine.simulation import Job
@@ -83,7 +84,7 @@ def compute(params: SurvivalParams, work: Work, _job: Job) -> Tables:
     monthly = pl.concat(steps, rechunk=True)
     return seen.tables(start_age, used, params) | {
         "summary": pl.DataFrame(summary, SUMMARY),
-        "curve": monthly.filter(pl.col("age") % 1 == 0).cast({"age": pl.Int64}),
+        "curve": whole_ages(monthly),
         "curve_steps": monthly,
         "tests": pl.DataFrame(_tests(work), TESTS, orient="row"),
         "reach": pl.DataFrame(reach, REACH, orient="row"),
@@ -95,7 +96,7 @@ def _monthly(group: Group, curve: Curve, last_age: float) -> pl.DataFrame:
     ages = ages[ages <= last_age]
     # Entry ages are raised to the start age, and nobody is at risk at the age that they enter.
     at_risk = group.lives.at_risk(ages) * (ages > curve.start_age)
-    return pl.DataFrame({"group": [group.label] * len(ages), "age": ages, "at_risk": at_risk} | curve.at(ages))
+    return pl.DataFrame({"group": group.label, "age": ages, "at_risk": at_risk} | curve.at(ages))
 
 
 def _total_pensions(work: Work, used: Bools) -> dict[int, float]:
