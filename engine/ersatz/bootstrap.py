@@ -11,8 +11,8 @@ import numpy as np
 
 from engine.simulation import Floats
 
-# Newton's method squares its error, so a last step of this size leaves about a millionth.
-LAST_STEP = 2e-3
+# Newton's method squares its error, so a last step of this size leaves a few millionths.
+LAST_STEP = 5e-3
 MOST_STEPS = 50
 
 
@@ -21,12 +21,15 @@ class ExponentialMixture:
     """S(y) = Σ weight × exp(−rate × y / mean), with a row for each of the four parts."""
 
     mean: Floats
+    # Of the resampled mean, as a share of the mean.
+    variance: Floats
     rates: Floats
     weights: Floats
 
     def percentile(self, alpha: float) -> Floats:
-        """Newton's method on ln S, which is convex, from the plug-in value."""
-        multiple = np.full_like(self.mean, -math.log(alpha))
+        """Newton's method on ln S, which is convex, from the plug-in value and its first correction."""
+        plug_in = -math.log(alpha)
+        multiple = plug_in + plug_in * (plug_in - 2) / 2 * self.variance / (1 + plug_in / 4 * self.variance)
         for _ in range(MOST_STEPS):
             parts = self.rates * -multiple
             np.exp(parts, out=parts)
@@ -55,7 +58,7 @@ def fit(losses: Floats) -> ExponentialMixture:
     sd = np.sqrt(np.maximum(m2, 1e-30) / years)
     cumulants = [k / (years * sd) ** order * years for order, k in enumerate([m3, k4, k5, k6, k7], start=3)]
     nodes, weights = _gauss_rule(*cumulants)
-    return ExponentialMixture(mean, 1 / np.maximum(1 + sd * nodes, 1e-12), weights)
+    return ExponentialMixture(mean, sd * sd, 1 / np.maximum(1 + sd * nodes, 1e-12), weights)
 
 
 def _gauss_rule(k3: Floats, k4: Floats, k5: Floats, k6: Floats, k7: Floats) -> tuple[Floats, Floats]:
@@ -88,4 +91,5 @@ def _quartic_roots(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     angle = np.arccos(((2 * p * p * p + 27 * q * q - 72 * p * r) / (2 * size * size * size)).clip(-1, 1))
     pair = np.sqrt((size * np.cos(angle / 3) - p) * (2 / 3))
     upper, lower = (np.sqrt(-pair * pair - 2 * p + sign * 2 * q / pair) for sign in (-1, 1))
-    return np.stack([-pair - lower, -pair + lower, pair - upper, pair + upper]) / 2 - shift
+    roots: Floats = np.stack([-pair - lower, -pair + lower, pair - upper, pair + upper]) / 2
+    return roots - shift

@@ -4,23 +4,17 @@ A loss is found from its hazard H = −ln S(loss), which keeps full precision in
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 from scipy import special
 
-from engine.ersatz.tabulated import Tabulated
 from engine.simulation import Floats
 
-# The logs of the least and greatest hazards that tables cover: chances of 1e-20 and 1e-23.
-LOG_HAZARDS = (-46.0, 4.0)
-TINY = float(np.finfo(float).tiny)
 
-
-class Law(Protocol):
+class Law(Hashable, Protocol):
     @property
     def tail_index(self) -> float:
         """Moments of this order and above are infinite."""
@@ -43,7 +37,8 @@ class GeneralisedPareto:
     def survival(self, loss: Floats) -> Floats:
         if abs(self.xi) < 1e-12:
             return np.exp(-loss)
-        return np.exp(np.log1p(np.maximum(loss * (self.xi / (1 - self.xi)), -1)) * (-1 / self.xi))
+        logs: Floats = np.log1p(np.maximum(loss * (self.xi / (1 - self.xi)), -1))
+        return np.exp(logs / -self.xi)
 
     def loss(self, hazard: Floats) -> Floats:
         return hazard if abs(self.xi) < 1e-12 else np.expm1(self.xi * hazard) * ((1 - self.xi) / self.xi)
@@ -58,18 +53,8 @@ class Gamma:
         return np.asarray(special.gammaincc(self.shape, self.shape * loss))
 
     def loss(self, hazard: Floats) -> Floats:
-        return np.exp(_gamma_log_losses(self.shape)(np.log(hazard)))
-
-
-@lru_cache(maxsize=32)
-def _gamma_log_losses(shape: float) -> Tabulated:
-    def log_loss(log_hazard: Floats) -> Floats:
-        hazard = np.exp(log_hazard)
-        lower = special.gammaincinv(shape, -np.expm1(-hazard[hazard < 1]))
-        upper = special.gammainccinv(shape, np.exp(-hazard[hazard >= 1]))
-        return np.log(np.maximum(np.concatenate([lower, upper]) / shape, TINY))
-
-    return Tabulated(log_loss, *LOG_HAZARDS, steps=4096)
+        lower = special.gammaincinv(self.shape, -np.expm1(-hazard))
+        return np.where(hazard < 1, lower, special.gammainccinv(self.shape, np.exp(-hazard))) / self.shape
 
 
 @dataclass(frozen=True)
@@ -93,7 +78,8 @@ class Lognormal:
         return Normal().survival(np.log(loss) / self.shape + self.shape / 2)
 
     def loss(self, hazard: Floats) -> Floats:
-        return np.exp(self.shape * (Normal().loss(hazard) - self.shape / 2))
+        logs: Floats = self.shape * (Normal().loss(hazard) - self.shape / 2)
+        return np.exp(logs)
 
 
 @dataclass(frozen=True)
@@ -104,7 +90,7 @@ class Normal:
         return np.asarray(special.ndtr(-loss))
 
     def loss(self, hazard: Floats) -> Floats:
-        return np.negative(special.ndtri_exp(-hazard))  # type: ignore[no-any-return]
+        return np.asarray(-special.ndtri_exp(-hazard))
 
 
 @dataclass(frozen=True)
@@ -130,17 +116,9 @@ class StudentT:
         return np.asarray(special.stdtr(self.degrees, -loss / math.sqrt(1 - 2 / self.degrees)))
 
     def loss(self, hazard: Floats) -> Floats:
-        return np.sinh(_t_arcsinh_losses(self.degrees)(np.log(hazard))) * math.sqrt(1 - 2 / self.degrees)
-
-
-@lru_cache(maxsize=32)
-def _t_arcsinh_losses(degrees: float) -> Tabulated:
-    def arcsinh_loss(log_hazard: Floats) -> Floats:
-        above, below = np.exp(-np.exp(log_hazard)), -np.expm1(-np.exp(log_hazard))
-        size = special.stdtrit(degrees, np.minimum(above, below))
-        return np.asarray(np.arcsinh(np.copysign(size, below - above)))
-
-    return Tabulated(arcsinh_loss, *LOG_HAZARDS, steps=4096)
+        above, below = np.exp(-hazard), -np.expm1(-hazard)
+        size = special.stdtrit(self.degrees, np.minimum(above, below)) * math.sqrt(1 - 2 / self.degrees)
+        return np.asarray(np.copysign(size, below - above))
 
 
 @dataclass(frozen=True)
@@ -156,16 +134,18 @@ class Family:
     shape_range: tuple[float, float] | None = None
     # A shape must lie strictly between these, for the mean (and any sd) to exist and the losses to fit in a float.
     shape_limits: tuple[float, float] = (-math.inf, math.inf)
+    # Whether finding a loss is slow enough for generated losses to be read from a table.
+    slow: bool = False
 
 
 FAMILIES: dict[str, Family] = {
     "exponential": Family("Exponential", "exponential", lambda: GeneralisedPareto(0)),
     "pareto": Family("Pareto", "Pareto", lambda shape: GeneralisedPareto(1 / shape), False, 4, (10, 1.5), (1, 1e9)),
-    "gamma": Family("Gamma", "gamma", Gamma, False, 2, (5, 0.3), (0.001, 1e7)),
+    "gamma": Family("Gamma", "gamma", Gamma, False, 2, (5, 0.3), (0.001, 1e7), slow=True),
     "weibull": Family("Weibull", "Weibull", Weibull, False, 0.8, (2, 0.4), (0.02, 1e4)),
-    "lognormal": Family("Lognormal", "lognormal", Lognormal, False, 1, (0.2, 2), (1e-6, 20)),
+    "lognormal": Family("Lognormal", "lognormal", Lognormal, False, 1, (0.2, 2), (1e-6, 20), slow=True),
     "gpd": Family("Generalised Pareto", "generalised Pareto", GeneralisedPareto, False, 0.25, (-0.2, 0.7), (-10, 1)),
-    "normal": Family("Normal", "normal", Normal, True),
+    "normal": Family("Normal", "normal", Normal, True, slow=True),
     "logistic": Family("Logistic", "logistic", Logistic, True),
-    "student_t": Family("Student t", "Student t", StudentT, True, 4, (30, 2.5), (2, 1e9)),
+    "student_t": Family("Student t", "Student t", StudentT, True, 4, (30, 2.5), (2, 1e9), slow=True),
 }

@@ -8,22 +8,33 @@ of the lattice is an independent, unbiased *replicate*, and standard errors come
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from engine.ersatz.references import Reference
-from engine.ersatz.tabulated import Tabulated
+from engine.ersatz.tabulated import normal_hazards
 from engine.simulation import Floats, chunk_sizes
 
-LATTICE = np.array([1, 1299, 1563])
+# Found by a search for low worst-case error (the P2 criterion) at every size from 2^6 to 2^12, in 2 and 3 dimensions.
+LATTICE = np.array([1, 1585, 1429])
 FEWEST_POINTS, MOST_POINTS = 2**6, 2**12
 FEWEST_REPLICATES = 16
-CHUNK_HISTORIES, CHUNK_LOSSES = 2**13, 2**18
+CHUNK_HISTORIES, CHUNK_LOSSES = 2**13, 2**19
 # Chances are kept this far from 0 and 1.
 EDGE = 1e-15
-W = dict(worst=0.8, wc=0.0, total=0.7, tc=0.0, latest=0.7, lc=1.5, level=0.8, levc=-0.5, spread=0.6, sc=0.0)
+
+
+class Widening(NamedTuple):
+    """The logistic law that a feature is drawn from, in sds of its own. It changes the noise, never the answer."""
+
+    centre: float
+    width: float
+
+
+# Breaches follow calm histories: a mild worst year, a low level and a narrow spread.
+RARITY, TOTAL, SPREAD = Widening(0.75, 1.0), Widening(-0.25, 0.7), Widening(-0.4, 0.6)
 
 
 @dataclass(frozen=True)
@@ -70,11 +81,13 @@ def generate(reference: Reference, plan: Plan, count: int, rng: np.random.Genera
     points = (LATTICE[:, None, None] * np.arange(plan.points) % plan.points / plan.points + shifts).reshape(-1, count)
     points -= np.floor(points)
     points.clip(EDGE, 1 - EDGE, out=points)
-    if reference.rho == 0:
+    # Fits to signed losses turn on their level and spread, which are features of the normal scores.
+    if reference.rho == 0 and not reference.signed:
         hazards, weights = _independent_hazards(points, plan.years, rng)
         return Histories(reference.losses(hazards), weights, None)
-    scores, weights = _linked_scores(points, plan.years, reference.rho, rng)
-    return Histories(reference.losses(-np.log(special.ndtr(-scores)))[::-1], weights, scores[0].copy())
+    scores, weights = _normal_scores(points, plan.years, reference.rho, rng)
+    latest_scores = scores[0].copy() if reference.rho else None
+    return Histories(reference.losses(normal_hazards(scores))[::-1], weights, latest_scores)
 
 
 def _independent_hazards(points: Floats, years: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -83,8 +96,8 @@ def _independent_hazards(points: Floats, years: int, rng: np.random.Generator) -
     F(worst) = exp(−X/n) for a unit exponential X. The others are unit exponentials E, squeezed below the worst:
     F = F(worst)(1 − e^−E). They are a Gamma(n − 1) total times proportions that are independent of it.
     """
-    rarity, worst_weights = _widened_gamma(points[0], 1, W["worst"], W["wc"])
-    total, total_weights = _widened_gamma(points[1], years - 1, W["total"], W["tc"])
+    rarity, worst_weights = _widened_gamma(points[0], 1, RARITY)
+    total, total_weights = _widened_gamma(points[1], years - 1, TOTAL)
     count = len(total)
     worst = (rng.random(count) * years).astype(np.intp), np.arange(count)
     # Drawn last and year by year, so that a longer history keeps the draws of a shorter one.
@@ -97,43 +110,46 @@ def _independent_hazards(points: Floats, years: int, rng: np.random.Generator) -
     return np.negative(np.log1p(draws, out=draws), out=draws), worst_weights * total_weights
 
 
-def _linked_scores(points: Floats, years: int, rho: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _normal_scores(points: Floats, years: int, rho: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """A Gaussian AR(1) chain, latest year first: the chain has the same law run backwards.
 
     The lattice sets the latest year, the shocks' effect on the average score, and the length of what remains of them.
     """
-    latest, latest_weights = _widened_normal(points[0], W["latest"], W["lc"] * rho)
-    level, level_weights = _widened_normal(points[1], W["level"], W["levc"])
-    half_square, spread_weights = _widened_gamma(points[2], (years - 2) / 2, W["spread"], W["sc"])
+    # A bad latest year makes the next one worse, but in a short history it also raises the estimate.
+    latest, latest_weights = _widened_normal(points[0], Widening(rho * (2 - 14 / years), 0.57))
+    level, level_weights = _widened_normal(points[1], Widening(-0.65 - 3.5 / years, 0.62))
+    half_square, spread_weights = _widened_gamma(points[2], (years - 2) / 2, SPREAD)
     effect = 1 - rho ** np.arange(years - 1.0, 0, -1)[:, None]
     effect /= np.linalg.norm(effect)
     scores = np.empty((years, len(latest)))
     shocks = rng.standard_normal(out=scores[1:])
-    shocks -= effect * np.einsum("i,ij->j", effect[:, 0], shocks)
-    shocks *= np.sqrt(2 * half_square / np.einsum("ij,ij->j", shocks, shocks))
-    shocks += effect * level
-    shocks *= math.sqrt(1 - rho**2)
+    # Each history's shocks keep the direction of their part across `effect`, and take the lattice's size and level.
+    along = np.einsum("i,ij->j", effect[:, 0], shocks)
+    stretch = np.sqrt(2 * half_square / np.maximum(np.einsum("ij,ij->j", shocks, shocks) - along**2, EDGE))
+    shock_sd = math.sqrt(1 - rho**2)
+    shocks *= shock_sd * stretch
+    shocks += effect * (shock_sd * (level - along * stretch))
     scores[0] = latest
     for year in range(1, years):
         scores[year] += rho * scores[year - 1]
-    return scores.clip(-8, 8, out=scores), latest_weights * level_weights * spread_weights
+    return scores, latest_weights * level_weights * spread_weights
 
 
-def _logistic(uniforms: Floats, width: float, centre: float) -> tuple[Floats, Floats]:
+def _logistic(uniforms: Floats, centre: float, width: float) -> tuple[Floats, Floats]:
     """Logistic draws, and one over their density."""
     return centre + width * np.log(uniforms / (1 - uniforms)), width / (uniforms * (1 - uniforms))
 
 
-def _widened_normal(uniforms: Floats, width: float, centre: float) -> tuple[Floats, Floats]:
+def _widened_normal(uniforms: Floats, widening: Widening) -> tuple[Floats, Floats]:
     """Draws, and the weights that make them standard normal."""
-    draws, stretch = _logistic(uniforms, width, centre)
+    draws, stretch = _logistic(uniforms, *widening)
     return draws, stretch * np.exp(-(draws**2) / 2) / math.sqrt(2 * math.pi)
 
 
-def _widened_gamma(uniforms: Floats, shape: float, width: float, centre: float) -> tuple[Floats, Floats]:
-    """Draws, and the weights that make them Gamma(shape). `width` and `centre` are in sds of the log of that law."""
+def _widened_gamma(uniforms: Floats, shape: float, widening: Widening) -> tuple[Floats, Floats]:
+    """Draws, and the weights that make them Gamma(shape). It is their log that is widened."""
     sd = math.sqrt(special.zeta(2, shape))
-    logs, stretch = _logistic(uniforms, width * sd, special.digamma(shape) + centre * sd)
+    logs, stretch = _logistic(uniforms, special.digamma(shape) + widening.centre * sd, widening.width * sd)
     draws = np.exp(logs)
     weights = stretch * np.exp(shape * logs - draws - math.lgamma(shape))
     # Draws beyond these have no weight to speak of, and would only overflow in a fit.

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
-from scipy import special
 
+from engine.ersatz import tabulated
 from engine.ersatz.families import FAMILIES, Family, Law
 from engine.params import Control
 from engine.simulation import Floats
@@ -128,13 +128,16 @@ class Reference(BaseModel):
 
     def losses(self, hazards: Floats) -> Floats:
         """The past losses that are exceeded with chances exp(−hazards)."""
-        losses = self.law.loss(hazards) * self.unit
+        slow = FAMILIES[self.family].slow
+        losses = self.unit * (
+            tabulated.losses(self.law, hazards, signed=self.signed) if slow else self.law.loss(hazards)
+        )
         losses += self.origin
         return losses
 
     def true_percentiles(self, alphas: Floats) -> Floats:
         """What next year's loss exceeds with each chance, not knowing this year's."""
-        return self.future_shift + self.future_scale * self.losses(-np.log(alphas))
+        return self.future_shift + self.future_scale * (self.origin + self.unit * self.law.loss(-np.log(alphas)))
 
     def breach_chances(self, capital: Floats, latest_scores: Floats | None) -> Floats:
         """P(Y > capital | history). With `rho` it is Φ((Φ⁻¹(S) + ρZ) / √(1 − ρ²)), Z being the latest year's score."""
@@ -142,6 +145,6 @@ class Reference(BaseModel):
         chances = self.law.survival(standard if self.signed else np.maximum(standard, 0, out=standard))
         if latest_scores is None:
             return chances
-        return np.asarray(
-            special.ndtr((special.ndtri(chances) + self.rho * latest_scores) / math.sqrt(1 - self.rho**2))
-        )
+        shocks = (tabulated.normal_scores(-np.log(chances)) - self.rho * latest_scores) / math.sqrt(1 - self.rho**2)
+        # The table's last entry is not quite zero.
+        return np.exp(-tabulated.normal_hazards(shocks)) * (chances > 0)

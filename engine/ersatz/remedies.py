@@ -9,15 +9,16 @@ import numpy as np
 from scipy import special
 
 from engine.ersatz.estimates import Tally, replicate_means
-from engine.ersatz.families import TINY
 from engine.ersatz.references import Reference
+from engine.ersatz.tabulated import TINY
 from engine.simulation import Floats
 
 MULTIPLIERS = (0.05, 100.0)
 # A level whose normal score is beyond this rounds to 1.
 HIGHEST_SCORE = 8.2
-# A root is accepted once the exceedance is this close to the promise, and then improved by one more secant step.
-CLOSE = 1e-3
+# A root is accepted once the exceedance is about as close to the promise as its own noise, but within these shares
+# of it. One more secant step, which costs nothing, then takes it far closer.
+CLOSEST, LOOSEST = 1e-3, 2e-2
 MOST_STEPS = 60
 
 
@@ -73,7 +74,8 @@ class Promise:
                 tried[x] = self.delivered(capital(x))
             return math.log(max(float(tried[x].sum()) / len(delivered), TINY) / self.alpha)
 
-        found = _root(gap, low, high)
+        noise = float(Tally.of(delivered).standard_error / max(delivered.mean(), TINY))
+        found = _root(gap, low, high, close=min(max(3 * noise, CLOSEST), LOOSEST))
         if found is None:
             return Root()
         root, slope = found
@@ -81,7 +83,7 @@ class Promise:
         return Root(root, float(Tally.of(tried[nearest]).standard_error) / self.alpha / abs(slope))
 
 
-def _root(gap: Callable[[float], float], low: float, high: float) -> tuple[float, float] | None:
+def _root(gap: Callable[[float], float], low: float, high: float, close: float) -> tuple[float, float] | None:
     """A root of `gap` near zero, and the slope there. `gap` usually falls, nearly in a straight line.
 
     scipy.optimize would take longer to import than a what-if has in all, and need twice the evaluations.
@@ -95,7 +97,7 @@ def _root(gap: Callable[[float], float], low: float, high: float) -> tuple[float
             bracket = before, now
         slope = (gap(now) - gap(before)) / (now - before)
         guess = now - gap(now) / slope if slope else math.nan
-        if abs(gap(now)) < CLOSE and low <= guess <= high:
+        if abs(gap(now)) < close and low <= guess <= high:
             return guess, slope
         closing = abs(gap(now)) < abs(gap(before))
         if bracket is None and not (closing and low <= guess <= high):

@@ -1,10 +1,19 @@
-"""A smooth, slow function read from a table."""
+"""Smooth, slow functions read from tables, to about one part in a million and with no bias."""
 
 from collections.abc import Callable
+from functools import cache, lru_cache
 
 import numpy as np
+from scipy import special
 
+from engine.ersatz.families import Law, Normal
 from engine.simulation import Floats
+
+TINY = float(np.finfo(float).tiny)
+# The logs of the least and greatest hazards that a table of losses covers: chances of 1e-20 and 1e-23.
+LOG_HAZARDS = (-46.0, 4.0)
+# A chance with a normal score beyond this is too small for a float.
+FURTHEST_SCORE = 38.0
 
 
 class Tabulated:
@@ -25,3 +34,39 @@ class Tabulated:
         place *= self.slopes.take(index, mode="clip")
         place += self.values.take(index, mode="clip")
         return place
+
+
+def losses(law: Law, hazards: Floats, *, signed: bool) -> Floats:
+    """`law.loss`, tabulated on scales where it is nearly straight."""
+    straightened = _loss_table(law, signed)(np.log(hazards))
+    return np.sinh(straightened) if signed else np.exp(straightened)
+
+
+@lru_cache(maxsize=32)
+def _loss_table(law: Law, signed: bool) -> Tabulated:
+    def straightened(log_hazards: Floats) -> Floats:
+        exact = law.loss(np.exp(log_hazards))
+        return np.arcsinh(exact) if signed else np.log(np.maximum(exact, TINY))
+
+    return Tabulated(straightened, *LOG_HAZARDS, steps=2**12)
+
+
+def normal_hazards(scores: Floats) -> Floats:
+    """−ln(1 − Φ(score))."""
+    return np.exp(_log_hazard_table()(scores))
+
+
+@cache
+def _log_hazard_table() -> Tabulated:
+    return Tabulated(lambda scores: np.log(-special.log_ndtr(-scores)), -9, FURTHEST_SCORE + 1, steps=2**14)
+
+
+def normal_scores(hazards: Floats) -> Floats:
+    """The inverse of `normal_hazards`."""
+    return _score_table()(np.log(hazards))
+
+
+@cache
+def _score_table() -> Tabulated:
+    highest = np.log(FURTHEST_SCORE**2 / 2)
+    return Tabulated(lambda log_hazards: Normal().loss(np.exp(log_hazards)), LOG_HAZARDS[0], highest, steps=2**14)

@@ -13,6 +13,7 @@ from engine.study import Tables
 OVER_PRUDENT = 0.5
 # A bias with a larger standard error than this is not graded.
 NOISY_BIAS = 0.02
+BASES = {"whole": "the whole estimate", "margin": "its margin over the average loss"}
 
 
 def judge(params: ExceedanceParams, tables: Tables) -> list[Finding]:
@@ -28,7 +29,7 @@ def _promise(params: ExceedanceParams, row: Row) -> Finding:
     ratio = row["exceedance"] / params.alpha
     status = rule.grade(ratio)
     headline = (
-        f"With {words.world(params)}, the {METHODS[name].name_in_text} {words.promise(params)} estimate "
+        f"With {words.world(params)}, the {METHODS[name].name_in_text} method's {words.promise(params)} estimate "
         f"is beaten {words.odds(params, row['exceedance'], 'year')}"
     )
     details = [_frequency(params, row)]
@@ -65,7 +66,7 @@ def _frequency(params: ExceedanceParams, row: Row) -> str:
     found, promised = (wording.figure(1000 * chance, 2) for chance in (row["exceedance"], params.alpha))
     if words.is_negligible(params, row["exceedance"]):
         return f"Capital set this way would almost never run out, where {promised} in 1,000 years is promised."
-    noise = wording.figure(max(1000 * NOISE_REACH * row["exceedance_se"], 0.001 * 1000 * row["exceedance"]), 1)
+    noise = wording.figure(1000 * max(NOISE_REACH * row["exceedance_se"], row["exceedance"] / 1000), 1)
     return (
         f"Capital set this way would run out in {found} {'year' if found == '1' else 'years'} in 1,000, "
         f"against {promised} promised (simulation noise: within {noise})."
@@ -75,15 +76,13 @@ def _frequency(params: ExceedanceParams, row: Row) -> str:
 def _cure(params: ExceedanceParams, remedy: Remedy) -> str:
     if remedy.multiplier is None:
         return f"adding a fixed {params.money(remedy.amount or 0)} to every estimate would keep the promise"
-    base = "the whole estimate" if remedy.base == "whole" else "its margin over the average loss"
-    return f"{base} would have to be {words.higher(remedy.multiplier)}"
+    return f"{BASES[remedy.base]} would have to be {words.higher(remedy.multiplier)}"
 
 
 def _prudence(params: ExceedanceParams, row: Row) -> str:
     for remedy in words.remedies(row):
         if remedy.multiplier is not None:
-            base = "the whole estimate" if remedy.base == "whole" else "its margin over the average loss"
-            return f"The method is over-prudent here: {base} could be {words.higher(remedy.multiplier)}."
+            return f"The method is over-prudent here: {BASES[remedy.base]} could be {words.higher(remedy.multiplier)}."
     return f"The method is over-prudent here: it holds far more than a {words.promise(params)} promise needs."
 
 
@@ -127,19 +126,20 @@ def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding
         detail = "A few extreme histories dominate the average. More histories may settle it, unless it is infinite."
         return finding.model_copy(update={"headline": headline, "detail": detail})
 
-    status, reference = rule.grade(abs(bias)), params.reference
+    # An exact bias can sit on a pass mark, and rounding must not push it over.
+    status, reference = rule.grade(round(abs(bias), 12)), params.reference
     base = " of a standard deviation" if reference.signed else " of its past level" if reference.changes else ""
     effect = f"{'overstates' if bias > 0 else 'understates'} the average loss by {wording.percent(abs(bias))}{base}"
     if abs(bias) <= max(NOISE_REACH * error, 0.0005) and status == "green":
         effect = "gets the average loss right"
     link = "and" if keeps_promise == (status == "green") else "but"
-    headline = (
-        f"{method} {'keeps' if keeps_promise else 'breaks'} the {words.promise(params)} promise, {link} {effect}."
-    )
+    promise = f"{'keeps' if keeps_promise else 'breaks'} the {words.promise(params)} promise"
+    first, second = (effect, promise) if status == "green" else (promise, effect)
+    headline = f"{method} {first}, {link} {second}."
     noise = f"Simulation noise is within {wording.percent(NOISE_REACH * error, 1)}." if error else "This is exact."
+    fitted, true = params.money(reference.future_mean + row["mean_bias"]), params.money(reference.future_mean)
     detail = (
-        f"With {words.world(params)}, its fitted models average {params.money(reference.future_mean + row['mean_bias'])}"
-        f" a year, against a true {params.money(reference.future_mean)}. {noise} "
+        f"With {words.world(params)}, its fitted models average {fitted} a year, against a true {true}. {noise} "
         "A bias matters where the same model also sets prices or best estimates."
     )
     open_to_noise = rule.open_to_noise(abs(bias), error)

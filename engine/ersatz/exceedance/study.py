@@ -7,7 +7,7 @@ from engine.ersatz.rules import BIAS, PROMISE
 from engine.study import Live, Study, TableSpec
 
 # Rough seconds of one core: to generate a loss, to fit it, and to find one history's chance of a breach.
-LOSS_SECONDS, FIT_SECONDS, CHANCE_SECONDS = 10e-9, 3e-9, 10e-9
+LOSS_SECONDS, FIT_SECONDS, CHANCE_SECONDS = 6e-9, 1.5e-9, 8e-9
 SLOW_FAMILIES = {"gamma": 10, "student_t": 20}
 ROOT_STEPS = 12
 
@@ -15,8 +15,8 @@ ROOT_STEPS = 12
 def _seconds(params: ExceedanceParams, trial: Trial) -> float:
     histories, methods, linked = trial.plan.histories, len(trial.methods), bool(params.reference.rho)
     chances = methods * (histories * len(trial.promise_alphas) + min(histories, KEPT_HISTORIES) * ROOT_STEPS)
-    per_chance = CHANCE_SECONDS * (SLOW_FAMILIES.get(params.reference.family, 1) + 3 * linked)
-    return histories * params.history * (LOSS_SECONDS * (1 + 2 * linked) + methods * FIT_SECONDS) + chances * per_chance
+    per_chance = CHANCE_SECONDS * (SLOW_FAMILIES.get(params.reference.family, 1) + linked)
+    return histories * params.history * (LOSS_SECONDS * (1 + linked) + methods * FIT_SECONDS) + chances * per_chance
 
 
 STUDY = Study(

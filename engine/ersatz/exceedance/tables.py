@@ -124,7 +124,7 @@ def _remedies(promise: Promise, outcome: Outcome, index: int, estimates: Floats)
         "percentile_multiplier": Root() if promise.reference.signed else promise.multiplier(0, estimates, delivered),
         "residual_var": promise.residual(estimates, delivered),
     }
-    columns = {}
+    columns: dict[str, float] = {}
     for name, root in roots.items():
         columns |= {name: root.value, f"{name}_se": root.standard_error}
     fits = [fit for sample in samples if (fit := sample.fits[index]) is not None]

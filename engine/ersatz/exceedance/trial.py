@@ -12,9 +12,11 @@ from engine.ersatz.methods import Method, read_off
 from engine.ersatz.references import Reference
 from engine.simulation import Chunk, Floats, Job, simulate
 
-# Means use every history. Quantiles and roots use about this many, and the fitted curves fewer still.
+# Means use every history. Quantiles and roots use about this many at most.
 KEPT_HISTORIES = 2**19
 CURVE_HISTORIES = 2**12
+# Below this many histories the curves would be a large part of the work, so they use fewer.
+QUICK_RUN, QUICK_CURVE_HISTORIES = 2**15 + 1, 2**10
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Trial:
     alpha: float
     promise_alphas: tuple[float, ...]
     curve_alphas: tuple[float, ...]
+
+    @property
+    def curve_histories(self) -> int:
+        """The fitted curves are only drawn, so a few whole replicates will do."""
+        quick = self.plan.histories < QUICK_RUN
+        return max(self.plan.points, QUICK_CURVE_HISTORIES if quick else CURVE_HISTORIES) if self.curve_alphas else 0
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ def _chunk(trial: Trial, chunk: Chunk) -> Outcome:
     losses, latest_scores = histories.losses, histories.latest_scores
     average = partial(replicate_means, weights=histories.weights, points=plan.points)
     earlier = chunk.index * plan.chunk_histories
-    curve_histories = max(0, CURVE_HISTORIES - earlier)
+    curve_losses = losses[:, : max(0, trial.curve_histories - earlier)]
     truth = reference.true_percentiles(np.array([trial.alpha]))
 
     sample = Sample(histories.weights, latest_scores, losses.mean(axis=0), [], [], [], [])
@@ -101,9 +109,9 @@ def _chunk(trial: Trial, chunk: Chunk) -> Outcome:
         sample.estimates.append(estimates)
         sample.delivered.append(delivered[trial.alpha])
         sample.fits.append(fit if method.adjustable else None)
-        if curve_histories:
-            curve = (readings.get(alpha) or read_off(fit, losses, alpha) for alpha in trial.curve_alphas)
-            sample.curves.append([capital[:curve_histories] for capital, _ in curve])
+        if curve_losses.size:
+            curve_fit = fit if curve_losses.size == losses.size else method.fit(curve_losses)
+            sample.curves.append([read_off(curve_fit, curve_losses, alpha)[0] for alpha in trial.curve_alphas])
     return Outcome(
         Tally.of(np.array(exceedances)),
         Tally.of(np.array(biases)),

@@ -14,6 +14,13 @@ from engine.findings import NOISE_REACH
 from engine.params import validated
 from engine.result import Result
 
+# The histories needed for promises down to each alpha, measured on the named worlds. The lattice removes less noise
+# where years cluster, and where a method fits a spread as well as a level.
+QUIET_TRIALS = ((0.005, 4096), (0, 8192))
+NOISY_TRIALS = ((0.05, 8192), (0.02, 16_384), (0.005, 24_576), (0.002, 32_768), (0, 40_960))
+# More generated losses than this would keep a slider waiting.
+WHAT_IF_LOSSES = 2_500_000
+
 
 @dataclass(frozen=True)
 class Banner:
@@ -108,6 +115,12 @@ def _noise(row: Row) -> str:
 
 
 def what_if_trials(params: Mapping[str, Any]) -> int:
-    """The fewest histories that keep each standard error within 1% of its exceedance, as far as time allows."""
+    """The fewest histories that keep each standard error within 1% of its exceedance, as far as time allows.
+
+    The count moves in a few large steps, since a new count means new random numbers and so a small jump in the figures.
+    """
     checked = validated(ExceedanceParams, params)
-    return 8192 if checked.reference.rho else 2048
+    fitted_spread = any(METHODS[name].assumes in ("normal", "lognormal") for name in checked.methods)
+    steps = NOISY_TRIALS if checked.reference.rho or fitted_spread else QUIET_TRIALS
+    wanted = next(trials for alpha, trials in steps if checked.alpha >= alpha)
+    return min(wanted, max(1, WHAT_IF_LOSSES // checked.history // 4096) * 4096)

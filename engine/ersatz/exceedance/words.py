@@ -1,15 +1,20 @@
 """One method's row of results in words, shared by the findings, the charts and the what-if page."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from engine import wording
 from engine.ersatz.exceedance.params import ExceedanceParams
+from engine.ersatz.methods import METHODS
 from engine.ersatz.worlds import change_words, history_words
 
 Row = dict[str, Any]
 # Rarer chances than this are beyond what the histories can resolve.
 RAREST = 1e-6
+
+
+def title(row: Row) -> str:
+    return METHODS[row["method"]].title
 
 
 def promise(params: ExceedanceParams) -> str:
@@ -49,9 +54,9 @@ def higher(multiplier: float) -> str:
 
 @dataclass(frozen=True)
 class Remedy:
-    """The plainest change that would deliver the promise exactly: a multiple of some base, or failing that a sum."""
+    """A change that would deliver the promise exactly: a multiple of the whole estimate or its margin, or a sum."""
 
-    base: str
+    base: Literal["whole", "margin", "sum"]
     multiplier: float | None = None
     amount: float | None = None
 
