@@ -42,7 +42,7 @@ def matching_rho(level: ArrayLike, probability: ArrayLike) -> Floats:
     """The Gaussian correlation whose joint exceedance is `probability`, or the nearest within ±0.99. By bisection."""
     rho = np.zeros(np.broadcast(level, probability).shape)
     for halving in range(1, 31):
-        rho += np.sign(probability - joint_exceedance(level, rho)) * MATCHING_REACH / 2**halving
+        rho += np.sign(np.asarray(probability) - joint_exceedance(level, rho)) * MATCHING_REACH / 2**halving
     return np.round(rho, 8)
 
 

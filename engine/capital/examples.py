@@ -8,6 +8,13 @@ from scipy import special
 
 from engine.simulation import Floats
 
+# The settings that each file needs.
+HISTORY_PARAMS = {
+    "flip": ["equity", "property", "bond_yield"],
+    "transform": {"equity": "log_return", "credit_spread": "diff", "property": "log_return", "bond_yield": "diff"},
+}
+SCENARIO_PARAMS = {"convention": "loss", "factors": ["equity", "credit_spread", "interest_rate", "lapse"]}
+
 
 def market_history(
     months: int = 300, *, rho: float = 0.5, df: float | None = None, seed: int = 1, end: date = date(2026, 12, 1)
@@ -46,27 +53,22 @@ def out_of_sample(
 ) -> pl.DataFrame:
     """Losses in both models, with four risk factors. A third of the scenarios are chosen to lie near the SCR.
 
-    With `understates_tail` the proxy lacks the term for shares falling as spreads widen, which is small in everyday
-    movements. `heavy_se` adds simulation noise to the full model, as a share of the SCR.
+    In severe scenarios interest rates and lapses move together, up or down, which adds to the loss. With
+    `understates_tail` the proxy lacks that term. `heavy_se` is the full model's own noise, as a share of the SCR.
     """
     rng = np.random.default_rng(seed)
-    weights = np.array([0.65, 0.6, 0.35, 0.25])
-    direction = weights / np.linalg.norm(weights)
-    # Each scenario is a loss along the balance sheet's worst direction, plus moves that offset one another.
     severity = np.where(rng.random(size) < 1 / 3, rng.normal(2.576, 0.33, size), rng.normal(0, 0.9, size))
-    offsetting = 0.5 * rng.standard_normal((size, 4))
-    equity, spread, longevity, lapse = (offsetting + np.outer(severity - offsetting @ direction, direction)).T
-    linear, cross = severity / 2.576, 0.024 * equity * spread
-    heavy = linear + cross * understates_tail + heavy_se * rng.standard_normal(size)
-    proxy = linear + 0.007 * rng.standard_normal(size)
+    offsetting, together = 0.6 * rng.standard_normal(size), rng.choice([-1, 1], size) * np.clip(severity - 0.6, 0, 1.6)
+    rate, lapse = together + 0.25 * rng.standard_normal((2, size))
+    linear, cross = severity / 2.576, 0.024 * rate * lapse
     table = pl.DataFrame(
         {
             "scenario": "S" + pl.int_range(1, size + 1, eager=True).cast(pl.String).str.zfill(4),
-            "heavy": scr * heavy,
-            "proxy": scr * proxy,
-            "equity": -0.16 * equity,
-            "credit_spread": 75 * spread,
-            "longevity": 0.8 * longevity,
+            "heavy": scr * (linear + cross + heavy_se * rng.standard_normal(size)),
+            "proxy": scr * (linear + (0 if understates_tail else cross) + 0.01 * rng.standard_normal(size)),
+            "equity": -0.13 * (severity + offsetting),
+            "credit_spread": 60 * (severity - offsetting),
+            "interest_rate": 70 * rate,
             "lapse": 0.15 * lapse,
         }
     )

@@ -18,6 +18,10 @@ def numeric_columns(table: "Table") -> list[str]:
     return [header for header in table.others if table.kind(header) == "number"]
 
 
+def in_words(factor: str) -> str:
+    return factor.replace("_", " ")
+
+
 def factor_headers(table: "Table", names: Iterable[str], param: str) -> list[str]:
     """The headers that `names` stand for, in any case and spacing."""
     headers = []

@@ -66,7 +66,7 @@ class Sample:
         companion[..., 0, :] = np.stack([b, 1 - a, b], axis=-1)
         companion[..., 1, 0] = companion[..., 2, 1] = 1
         # The real part of a complex root is no maximum, so it loses the comparison.
-        roots = self.gaussian(np.moveaxis(np.linalg.eigvals(companion).real, -1, 0))
+        roots = self.gaussian(np.moveaxis(np.linalg.eigvals(companion).real.astype(float), -1, 0))
         return self.gaussian(np.take_along_axis(roots.rho, roots.loglik.argmax(axis=0)[None], axis=0)[0])
 
     def t(self, rho: Floats) -> Fit:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from engine.simulation import Floats
 
 Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
 
 Z_95 = 1.959964
 # Runs this short are quicker to compare pair by pair than to sort.
@@ -70,7 +71,7 @@ def kendall(x_ranks: Floats, y_ranks: Floats) -> Floats:
     return cosine(untied - 2 * _inversions(y_by_x), x_untied, y_untied)
 
 
-def _run_starts(ordered: NDArray[Any]) -> NDArray[np.bool_]:
+def _run_starts(ordered: NDArray[Any]) -> Mask:
     starts = np.ones(ordered.shape, dtype=bool)
     starts[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     return starts

@@ -72,7 +72,7 @@ def envelope(
 
 
 def partners(rng: np.random.Generator, samples: int, size: int, rho: float, df: float | None) -> Integers:
-    """Draw samples as ranks: from the smallest y upwards, the position of its x. Ranks need no distribution function."""
+    """Draw samples as ranks: from the smallest y upwards, the position of its x. That needs no margins."""
     x = _draw(rng, (samples, size), df)
     x.sort(axis=-1)
     y = _draw(rng, (samples, size), None if df is None else df + 1)

@@ -39,12 +39,12 @@ def _rank_squares(codes: Integers) -> Floats:
     earlier_equals = np.empty(len(codes))
     earlier_equals[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
     earlier = np.arange(len(codes))
-    return np.cumsum(earlier * (earlier + 1) - earlier_equals * (earlier_equals + 1))
+    return np.asarray(np.cumsum(earlier * (earlier + 1) - earlier_equals * (earlier_equals + 1)))
 
 
 def _below_less_above(weights: Floats, axis: int = 0) -> Floats:
     running = weights.cumsum(axis=axis)
-    return 2 * running - weights - running.take([-1], axis=axis)
+    return np.asarray(2 * running - weights - running.take([-1], axis=axis))
 
 
 class _Margin:
@@ -63,7 +63,8 @@ class _Margin:
 
     def signed_sums(self, weights: Floats) -> Floats:
         """For each new row, Σ weight × sign(new − old) over the old rows."""
-        return _below_less_above(np.bincount(self.old_cells, weights, self.cells).astype(float))[self.new_cells]
+        by_cell = np.bincount(self.old_cells, weights, self.cells).astype(float)
+        return np.asarray(_below_less_above(by_cell)[self.new_cells])
 
 
 def _rank_products(x_codes: Integers, y_codes: Integers, old: int) -> Floats:

@@ -12,6 +12,7 @@ from engine.capital.dependence.history import Dates, History
 from engine.capital.dependence.matrix import MOST_FACTORS
 from engine.capital.dependence.params import TRANSFORMS, DependenceParams, Transform
 from engine.capital.factors import factor_headers
+from engine.capital.ranks import Mask
 from engine.errors import Choice, InputError, LimitError, ParamError, Question
 from engine.simulation import Floats
 
@@ -111,14 +112,14 @@ def _check_size(params: DependenceParams, history: History, rows: int, factors: 
         raise LimitError(f"window: the spells together exceed the limit of {MOST_WINDOW_ROWS:,} rows. Shorten it.")
 
 
-def _transformed(history: History, name: str, transform: Transform, kept: slice, irregular: Floats) -> Floats:
+def _transformed(history: History, name: str, transform: Transform, kept: slice, irregular: Mask) -> Floats:
     """A change carries the later date. None is bridged over a blank or a gap in the dates."""
     used = slice(kept.start if transform == "none" else max(kept.start - 1, 0), kept.stop)
     levels = history.values[name][used]
-    for position in np.flatnonzero(history.unreadable[name][used]):
+    for position in np.flatnonzero(history.unreadable[name][used]).tolist():
         raise InputError(f"{history.place(used.start + position, name)}: this is not a number. Correct or empty it.")
     if transform == "log_return":
-        for position in np.flatnonzero(levels <= 0):
+        for position in np.flatnonzero(levels <= 0).tolist():
             raise InputError(
                 f"{history.place(used.start + position, name)}: {name} is {levels[position]:g} here, and only positive "
                 "levels have proportional changes. Correct it, or set its transform to diff."

@@ -1,6 +1,6 @@
 """Charts of the history, and the order of all the study's charts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -41,64 +41,45 @@ def _tail_title(run: Evidence, finding: Finding) -> str:
     return f"Bad {run.period}s coincide more than {model} expects"
 
 
-def _tail_curve(run: Evidence, finding: Finding) -> Chart:
-    params, (first, second) = run.params, run.names
-    curve = run.tables["tail_curve"].filter(tail="upper")
+def _tail_marks(run: Evidence) -> Iterator[Mark]:
+    params, curve = run.params, run.tables["tail_curve"].filter(tail="upper")
     # One or two points in a tail can only give shares of nothing, a half or all.
     seen = curve.filter((pl.col("tail_count") >= 3) | (pl.col("level") == params.tested_level)).drop_nulls("empirical")
     name, other = (
-        ("Fitted " + run.family if run.is_fitted else "Our model"),
-        "t" if params.reference == "gaussian" else "gaussian",
+        f"Fitted {run.family}" if run.is_fitted else "Our model",
+        "gaussian" if params.reference == "t" else "t",
     )
-    marks: list[Mark] = [Yardstick(axis="x", at=params.tested_level, text="Tested here", colour="grey")]
-    if finding.tested:
-        marks.append(
-            Band(x=seen["level"], low=seen["envelope_low"], high=seen["envelope_high"], name="What chance allows")
-        )
-    alternative = f"t, {wording.figure(run.row('model', copula='t')['df'], 2)} df" if other == "t" else "Gaussian"
-    early, last = curve.row(curve.height // 3, named=True), curve.row(-1, named=True)
-    marks += [
-        Line(x=curve["level"], y=curve[other], name=alternative, colour="teal", dashed=True),
-        Line(x=curve["level"], y=curve[params.reference], name=name),
-        Points(x=seen["level"], y=seen["empirical"], name="What happened", colour="orange", size=5),
-        Label(x=last["level"], y=last[other], text=alternative, colour="teal"),
-        Label(
-            x=early["level"],
-            y=max(0.04, (early["envelope_low"] or early[params.reference]) - 0.12),
-            text=f"{name}, and what chance allows" if finding.tested else name,
-            colour="navy",
-            side="centre",
-        ),
-    ]
-    if seen.height:
-        middle = seen.row(seen.height // 2, named=True)
-        top = max(middle["empirical"], middle["envelope_high"] or 0)
-        marks.append(
-            Label(x=middle["level"], y=min(top + 0.12, 0.96), text="What happened", colour="orange", side="centre")
-        )
+    other_name = f"t, {wording.figure(run.row('model', copula='t')['df'], 2)} df" if other == "t" else "Gaussian"
+    yield Yardstick(axis="x", at=params.tested_level, text="Tested here", colour="grey")
+    if run.history["independent"]:
+        yield Band(x=seen["level"], low=seen["envelope_low"], high=seen["envelope_high"], name="What chance allows")
+    yield Line(x=curve["level"], y=curve[other], name=other_name, colour="teal", dashed=True)
+    yield Line(x=curve["level"], y=curve[params.reference], name=name)
+    yield Points(x=seen["level"], y=seen["empirical"], name="What happened", colour="orange", size=5)
+    yield Label(x=curve["level"][-1], y=curve[other][-1], text=other_name, colour="teal")
+    # The two long labels take the free space above and below, each on the side where its own marks lie.
+    middle = curve.row(curve.height // 2, named=True)
+    model, happened = middle[params.reference], middle["empirical"] or 0
+    above, below = min(max(model, happened) + 0.3, 0.95), max(min(model, happened) - 0.3, 0.06)
+    model_at, happened_at = (above, below) if model - happened > 0.1 or model < 0.25 else (below, above)
+    yield Label(x=0.5, y=model_at, text=name + ", and what chance allows" * run.history["independent"], colour="navy")
+    yield Label(x=0.5 if happened_at == below else 0.62, y=happened_at, text="What happened", colour="orange")
     tenths = curve.filter(pl.col("level").is_in([0.5, 0.6, 0.7, 0.8, 0.9]))
-    marks.append(Counts(x=tenths["level"], counts=tenths["joint_count"], name="Both bad", colour="orange"))
+    yield Counts(x=tenths["level"], counts=tenths["joint_count"], name="Both bad", colour="orange")
+
+
+def _tail_curve(run: Evidence, finding: Finding) -> Chart:
+    first, second = run.names
+    across = Axis(title=f"How bad a {run.period} (percentile)", format="percent", low=0.49, high=1)
     return Chart(
         id="tail_curve",
         title=_tail_title(run, finding),
         subtitle=f"Chance that a {run.period} this bad for {first} is as bad for {second}, {run.span}",
-        summary="The dots are history and the solid line is the copula under test. At any one level, 95 in 100 histories "
-        f"drawn from that copula fall in the band, so a few dots will stray by chance. {finding.headline}",
+        summary="The dots are history and the solid line is the copula under test. At any one level the band holds "
+        f"95 in 100 histories drawn from that copula, so a few dots will stray. {finding.headline}",
         table="tail_curve",
         finding=finding.id,
-        panels=(
-            Panel(
-                x=Axis(
-                    title=f"How bad a {run.period} (percentile)",
-                    format="percent",
-                    low=0.49,
-                    high=1.07,
-                    ticks=(0.5, 0.6, 0.7, 0.8, 0.9, 1),
-                ),
-                y=Axis(format="percent", low=0, high=1),
-                marks=tuple(marks),
-            ),
-        ),
+        panels=(Panel(x=across, y=Axis(format="percent", low=0, high=1), marks=tuple(_tail_marks(run))),),
     )
 
 
@@ -171,7 +152,7 @@ def _through_time(run: Evidence, finding: Finding) -> Chart:
         id="through_time",
         title=f"Over {run.spell} spells the correlation ran from {points(by_size['spearman'][0])} to "
         f"{points(by_size['spearman'][-1])}",
-        subtitle=f"Rank correlation of {wording.listing(run.names)}; the rule is the whole history's, "
+        subtitle=f"Rank correlation of {wording.listing(run.names)}; dashed: the whole history's "
         f"{points(run.pair['spearman'])}",
         summary="The upper plot measures each spell alone. The lower uses everything from each start date onwards; its "
         f"band is the 95% range, which widens as fewer {run.period}s remain. {finding.headline}",
@@ -180,17 +161,19 @@ def _through_time(run: Evidence, finding: Finding) -> Chart:
         panels=(
             Panel(
                 x=Axis(**dates),
-                y=Axis(title="Spell to date", format="percent"),
+                y=Axis(title="Each spell", format="percent"),
                 marks=(whole, Line(x=rolling["end"], y=rolling["spearman"], name=f"{run.spell} spell")),
+                height=0.65,
             ),
             Panel(
                 x=Axis(**dates),
-                y=Axis(title="From date on", format="percent"),
+                y=Axis(title="From then on", format="percent"),
                 marks=(
                     *[band] * run.history["independent"],
                     whole,
                     Line(x=from_start["start"], y=from_start["spearman"], name="From this start", colour="teal"),
                 ),
+                height=0.65,
             ),
         ),
     )

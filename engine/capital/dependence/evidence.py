@@ -8,6 +8,7 @@ import polars as pl
 
 from engine import wording
 from engine.capital.dependence.params import DependenceParams
+from engine.capital.factors import in_words
 from engine.study import Tables
 
 
@@ -48,12 +49,12 @@ class Evidence:
 
     @property
     def span(self) -> str:
-        """ "1999 to 2018"."""
+        """The years covered: "1999 to 2018"."""
         return " to ".join(dict.fromkeys(str(self.history[end].year) for end in ("first_date", "last_date")))
 
     @property
     def worst(self) -> str:
-        """ "the worst 10% of months"."""
+        """The tail under test: "the worst 10% of months"."""
         return f"the worst {wording.percent(1 - self.params.tested_level, 4)} of {self.period}s"
 
     @property
@@ -75,12 +76,19 @@ class Evidence:
         years, rest = divmod(self.params.window, {"month": 12, "quarter": 4, "week": 52}.get(self.period, 10**9))
         return f"{wording.spelt(self.params.window)}-{self.period}" if rest else f"{wording.spelt(years)}-year"
 
+    @property
+    def rarest(self) -> str:
+        """The highest level: "1-in-200"."""
+        return wording.one_in(1 - self.tables["joint_exceedance"]["level"][-1]).replace(" ", "-")
+
+    @property
+    def likelier(self) -> str:
+        """The t copula's joint chance against the Gaussian's at the highest level, which can be too small to hold."""
+        ratio = self.tables["joint_exceedance"]["ratio"][-1]
+        return f"{'over a million' if ratio is None or ratio > 1e6 else wording.figure(ratio, 2)} times as likely"
+
     def when(self, day: Any) -> str:
         return f"{day:%B} {day.year}" if self.period in ("month", "quarter", "year") else str(day)
-
-
-def in_words(factor: str) -> str:
-    return factor.replace("_", " ")
 
 
 def points(correlation: float) -> str:

@@ -4,8 +4,9 @@ import polars as pl
 
 from engine import wording
 from engine.capital.dependence import notes, rules
-from engine.capital.dependence.evidence import Evidence, in_words, points
+from engine.capital.dependence.evidence import Evidence, points
 from engine.capital.dependence.params import DependenceParams
+from engine.capital.factors import in_words
 from engine.capital.fitting import MOST_DF
 from engine.capital.matrices import LEAST_VALID_EIGENVALUE
 from engine.findings import Finding, Rule, Status
@@ -137,7 +138,7 @@ def _direction(run: Evidence) -> Finding:
             f"As set, {first} hurts when {second} helps. Check which factors are marked as hurting when they fall."
         )
     elif low is not None and low > 0 and rho is not None and rho < 0:
-        headline = f"History has {first} and {second} hurting together, yet the model's correlation is negative. Check its sign."
+        headline = f"History has {first} and {second} hurting together, yet the model's correlation is negative."
     else:
         status, headline = "info", f"{wording.sentence_case(hurts[0])} and {hurts[1]} are taken to hurt."
     return Finding(
@@ -145,7 +146,7 @@ def _direction(run: Evidence) -> Finding:
         status=status,
         headline=headline,
         detail=f"{measured} It is measured with {hurts[0]} and {hurts[1]} both counted as bad (the flip setting), and "
-        "the model's correlation (rho) must be signed in the same way.",
+        "the model's correlation (rho) must be signed in the same way." + " Check both." * (status == "amber"),
         rule=rules.DIRECTION.under(run.params),
         chart="ranks",
         table="pairs",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from engine.capital.factors import LARGEST_VALUE, numeric_columns
 from engine.capital.memory import Memory
-from engine.capital.ranks import Integers
+from engine.capital.ranks import Integers, Mask
 from engine.errors import InputError
 from engine.reading.spec import Column
 from engine.simulation import Floats
@@ -35,7 +35,7 @@ class History:
     dates: Dates
     # NaN where a cell is blank or `unreadable`.
     values: dict[str, Floats]
-    unreadable: dict[str, NDArray[np.bool_]]
+    unreadable: dict[str, Mask]
     # The columns of numbers, less any that only counts the rows.
     factors: list[str]
     observed: "Memory[Observed]" = field(default_factory=Memory)
@@ -46,8 +46,7 @@ class History:
 
 def suits(table: "Table") -> bool:
     # A portfolio extract has dates and numbers too, but it is mostly of other kinds.
-    numeric = len(numeric_columns(table))
-    return "date" in table.found and numeric >= max(2, len(table.others) - 1)
+    return "date" in table.found and len(numeric_columns(table)) >= max(2, len(table.others) - 1)
 
 
 def load(table: "Table") -> History:

@@ -3,7 +3,8 @@
 import polars as pl
 
 from engine import wording
-from engine.capital.dependence.evidence import Evidence, in_words, points
+from engine.capital.dependence.evidence import Evidence, points
+from engine.capital.factors import in_words
 from engine.charts import Axis, Chart, Colour, Heatmap, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
 
@@ -26,12 +27,11 @@ def _curve(levels: pl.Series, values: pl.Series, name: str, colour: Colour) -> M
 
 def joint_exceedance(run: Evidence, finding: Finding) -> Chart:
     curve, t = run.tables["tail_curve"].filter(tail="upper"), run.row("model", copula="t")
-    last, ratio, rho = curve.row(-1, named=True), run.tables["joint_exceedance"]["ratio"][-1], run.row("model")["rho"]
-    rarest, name = 1 / (1 - last["level"]), f"t, {wording.figure(t['df'], 2)} degrees of freedom"
-    odds = f"{wording.figure(ratio, 2)} times as likely" if (ratio or 1e9) < 1e6 else "far likelier"
+    last, rho = curve.row(-1, named=True), run.row("model", copula="gaussian")["rho"]
+    rarest, name = 1 / (1 - last["level"]), f"t, {wording.figure(t['df'], 2)} df"
     return Chart(
         id="joint_exceedance",
-        title=f"A t copula makes joint {wording.one_in(1 - last['level']).replace(' ', '-')} events {odds}",
+        title=f"A t copula makes joint {run.rarest} events {run.likelier}",
         subtitle="Chance that the second risk is as bad as the first, at a correlation of "
         + wording.listing(dict.fromkeys([points(rho), points(t["rho"])])),
         summary=f"The copulas nearly agree about ordinary events, and part as events get rarer. {finding.headline}",
@@ -44,8 +44,8 @@ def joint_exceedance(run: Evidence, finding: Finding) -> Chart:
                 marks=(
                     _curve(curve["level"], curve["gaussian"], "Gaussian", "navy"),
                     _curve(curve["level"], curve["t"], name, "teal"),
-                    Label(x=rarest, y=min(last["t"] + 0.1, 0.97), text=name, colour="teal", side="left"),
-                    Label(x=rarest, y=max(last["gaussian"] - 0.05, 0.04), text="Gaussian", colour="navy", side="left"),
+                    Label(x=rarest, y=last["t"], text=name, colour="teal"),
+                    Label(x=rarest, y=last["gaussian"], text="Gaussian", colour="navy"),
                 ),
             ),
         ),

@@ -93,7 +93,7 @@ def _lopsidedness(run: Evidence) -> Finding:
 
 
 def _timing(run: Evidence) -> Iterator[Finding]:
-    """Only a lagged correlation that chance does not explain is worth a word: unrelated risks often show a small one."""
+    """Unrelated risks often show a small lagged correlation, so only one beyond chance is worth a word."""
     same = run.row("lagged", lag=0)["spearman"]
     lag, size, lagged = max(run.tables["lagged"].drop_nulls().rows(), key=lambda row: (abs(row[2]), row[0] == 0))
     if lag and abs(lagged) * size**0.5 > Z_95 and run.history["independent"]:
@@ -117,7 +117,7 @@ def _rows_used(run: Evidence) -> Finding:
         status="info",
         headline=f"The test uses {history['n']:,} {run.period}s, from {run.when(history['first_date'])} to "
         f"{run.when(history['last_date'])}; {dropped} dropped.",
-        detail="A row is incomplete if either risk is blank. A change is also missing in the file's first row, beside a "
+        detail="A row is incomplete if either risk is blank. A change is also missing in the first row, beside a "
         "blank, and across a gap in the dates: nothing is bridged or filled in.",
         table="history",
     )
@@ -125,15 +125,11 @@ def _rows_used(run: Evidence) -> Finding:
 
 def joint_exceedance(run: Evidence) -> Finding:
     row, t = run.tables["joint_exceedance"].row(-1, named=True), run.row("model", copula="t")
-    ratio = (
-        f"{wording.figure(row['ratio'], 2)} times as often as" if (row["ratio"] or 1e9) < 1e6 else "far more often than"
-    )
-    fitted = " fitted to this history" * run.is_fitted
     return Finding(
         id="joint_exceedance",
         status="info",
-        headline=f"Both risks pass their {wording.one_in(1 - row['level']).replace(' ', '-')} levels together {ratio} a "
-        f"Gaussian copula{fitted} says, if the truth is a t with {wording.figure(t['df'], 2)} degrees of freedom.",
+        headline=f"Two {run.rarest} events at once are {run.likelier} under a t copula with "
+        f"{wording.figure(t['df'], 2)} degrees of freedom as under a Gaussian{' fitted to this history' * run.is_fitted}.",
         detail=f"The t copula has a correlation of {points(t['rho'])}. To match it at that level, a Gaussian copula "
         f"would need {points(row['matching_rho'])}.",
         chart="joint_exceedance",

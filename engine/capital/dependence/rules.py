@@ -16,7 +16,7 @@ TAIL_FIT = Rule(
 COPULA_CHOICE = Rule(
     id="copula_choice",
     measure="How much better a t copula fits than a Gaussian: twice the gain in log-likelihood",
-    template="Amber above {amber:g} and red above {red:g}. Chance alone passes 2.71 one time in 20, and 5.41 one in 100.",
+    template="Amber above {amber:g} and red above {red:g}. Chance alone passes 2.71 once in 20, and 5.41 once in 100.",
     marks=(PassMark(name="red", value=5.41, looser="higher"), PassMark(name="amber", value=2.71, looser="higher")),
 )
 DIRECTION = Rule(

@@ -48,7 +48,7 @@ def seconds(params: DependenceParams, observed: Observed | None) -> float:
         return 0.02 + repairing
     rows, factors = len(observed.complete), len(observed.changes.values)
     history = factors**2 * (2e-4 + 5e-8 * rows) + 6e-8 * rows * max(min(params.window, rows - params.window), 0)
-    return 0.05 + repairing + history + 1e-7 * rows**1.5 + params.trials * (1e-6 + 2e-8 * rows)
+    return 0.05 + repairing + history + 1e-7 * rows * math.sqrt(rows) + params.trials * (1e-6 + 2e-8 * rows)
 
 
 def compute(params: DependenceParams, observed: Observed | None, job: Job) -> Tables:
@@ -83,8 +83,7 @@ def _model_tables(params: DependenceParams, model: Model) -> Tables:
         empirical=unknown,
         gaussian=np.tile(gaussian / (1 - levels), 2),
         t=np.tile(t / (1 - levels), 2),
-        **dict.fromkeys(("envelope_low", "envelope_high", "p_value", "p_value_se"), unknown),
-    )
+    ).with_columns(unknown.alias(name) for name in ("envelope_low", "envelope_high", "p_value", "p_value_se"))
     copula = pl.DataFrame(
         {"copula": ["gaussian", "t"], "rho": [model.gaussian_rho, model.t_rho], "df": [None, model.df]}
     ).with_columns(under_test=pl.col("copula") == params.reference)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from engine import wording
+from engine.capital.factors import in_words
 from engine.capital.proxy.evidence import Evidence, misstates
 from engine.capital.proxy.params import ProxyParams
 from engine.capital.proxy.tables import LEAST_IN_REGION
-from engine.charts import Axis, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
+from engine.charts import Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
 from engine.study import Tables
 
@@ -70,17 +71,17 @@ def _scatter(run: Evidence, findings: dict[str, Finding]) -> Chart:
             Label(x=low + 0.2 * span, y=low + 0.52 * span, text="Overstates loss", colour="grey", side="centre"),
             Label(x=low + 0.7 * span, y=low + 0.25 * span, text="Understates loss", colour="grey", side="centre"),
         ),
-        height=1.7,
     )
     errors = Panel(
         x=Axis(title=params.money_axis("Loss in the proxy"), low=low, high=high),
         y=Axis(title="Error", low=-reach, high=reach),
         marks=(
             Yardstick(axis="x", at=near, to=far, colour="orange"),
-            Yardstick(axis="y", at=tolerance, colour="grey"),
-            Yardstick(axis="y", at=-tolerance, text="Tolerance", colour="grey"),
+            Yardstick(axis="y", at=tolerance, text="Tolerance", colour="grey"),
+            Yardstick(axis="y", at=-tolerance, colour="grey"),
             *_dots(scatter, "proxy_loss", "error"),
         ),
+        height=0.5,
     )
     title, finding = _scatter_title(run, findings)
     drawn = f"; {scatter.height:,} drawn, with the extremes" if scatter.height < size else ""
@@ -103,11 +104,7 @@ def _regions(run: Evidence, findings: dict[str, Finding]) -> Chart:
     for at, (region, name) in enumerate(REGIONS.items()):
         row, limit = run.row("fit", region), run.params.limit(region) / scr
         names.append(f"{name} ({row['n']:,})")
-        marks.append(
-            Bars(
-                at=[at, at], length=[-limit, limit], name="Within the limit", colour="pale", horizontal=True, width=0.4
-            )
-        )
+        marks.append(Band(x=[-limit, limit], low=[at - 0.2] * 2, high=[at + 0.2] * 2, name="Limit", colour="teal"))
         reach = max(reach, limit)
         if row["n"] < LEAST_IN_REGION:
             marks.append(Label(x=limit, y=at, text="Not tested", colour="grey"))
@@ -117,7 +114,7 @@ def _regions(run: Evidence, findings: dict[str, Finding]) -> Chart:
         marks += [
             Line(x=[low, high], y=[at, at], name="95% range", colour=colour),
             Points(x=[mean], y=[at], name="Average error", colour=colour, size=9),
-            Label(x=mean, y=at - 0.33, text=wording.percent(round(mean, 4)), colour=colour, side="centre"),
+            Label(x=mean, y=at - 0.36, text=wording.percent(round(mean, 4)), colour=colour, side="centre"),
         ]
         reach = max(reach, -low, high)
     words = {"green": "fit", "amber": "unproven", "red": "unfit"}
@@ -127,7 +124,7 @@ def _regions(run: Evidence, findings: dict[str, Finding]) -> Chart:
     return Chart(
         id="regions",
         title=f"On average error, the proxy is {capital} for {uses}",
-        subtitle="Average error as a share of the SCR, with its 95% range; the bar is the limit",
+        subtitle="Average error as a share of the SCR, with its 95% range; the shading is the limit",
         summary="A region passes when the whole range of its average error lies inside the shaded limit. "
         + " ".join(finding.headline for finding in verdicts.values()),
         table="fit",
@@ -149,7 +146,7 @@ def _regions(run: Evidence, findings: dict[str, Finding]) -> Chart:
 
 def _drivers(run: Evidence, finding: Finding) -> Chart:
     drivers = run.tables["drivers"]
-    terms = [term.replace("*", " × ") for term in drivers["term"].head(MOST_DRIVERS)]
+    terms = [in_words(term).replace("*", " × ") for term in drivers["term"].head(MOST_DRIVERS)]
     shares = drivers["r2"].head(MOST_DRIVERS).fill_null(0).to_list()
     texts, found = tuple(wording.percent(round(share, 3)) for share in shares), finding.status == "amber"
     assert finding.rule is not None
@@ -160,7 +157,7 @@ def _drivers(run: Evidence, finding: Finding) -> Chart:
     return Chart(
         id="drivers",
         title=f"The error follows {terms[0]}" if found else "No risk factor drives a material error",
-        subtitle=f"Share of the error's variation that each term explains alone; the top {len(terms)} of {drivers.height:,}",
+        subtitle=f"Share of the error that each term explains alone; the top {len(terms)} of {drivers.height:,}",
         summary=f"Each bar is one risk factor, or two moving together. {finding.headline}",
         table="drivers",
         finding=finding.id,

@@ -6,6 +6,7 @@ import polars as pl
 from scipy import special
 
 from engine import wording
+from engine.capital.factors import in_words
 from engine.capital.proxy import rules
 from engine.capital.proxy.evidence import Evidence
 from engine.findings import Finding, Status
@@ -107,15 +108,15 @@ def error_driver(run: Evidence) -> Finding:
         and size > run.params.of_scr(rule["limit"])
         and best["p_value"] * drivers.height < rule["significance"]
     )
-    factors = best["term"].split("*")
+    factors, how_much = in_words(best["term"]).split("*"), "Most" if share > 0.5 else "Part"
     cause = wording.listing(factors) + " moving together" * (len(factors) > 1)
     return Finding(
         id=rule.id,
         status="amber" if stands_out else "green",
-        headline=f"{'Most' if share > 0.5 else 'Part'} of the proxy's error ({wording.percent(share)}) comes from {cause}."
+        headline=f"{how_much} of the proxy's error ({wording.percent(share)}) comes from {cause}."
         if stands_out
         else "No risk factor, alone or with another, drives a material part of the error.",
-        detail=f"Of {wording.count(drivers.height, 'term')} tried, {best['term']} explains most: "
+        detail=f"Of {wording.count(drivers.height, 'term')} tried, the best ({cause}) explains "
         f"{wording.percent(share)} of the variation in the error, typically {run.sized(size)}."
         + " Add it to the proxy, then test on fresh scenarios."
         * stands_out,
@@ -192,10 +193,6 @@ def enough_scenarios(run: Evidence) -> Finding:
         f"scenarios, and {rate['required']:,} to vouch for the share within tolerance with no further miss. Seeing a "
         f"material bias 9 times in 10 takes {near_scr} near the SCR, where few land unless chosen on purpose.",
         rule=rule,
-        use="capital" if status == "amber" and not _misses_in_everyday(run) else "all",
+        use="capital" if status == "amber" and not run.row("fit", "origin")["breaches"] else "all",
         table="sample_size",
     )
-
-
-def _misses_in_everyday(run: Evidence) -> bool:
-    return bool(run.row("fit", "origin")["breaches"])

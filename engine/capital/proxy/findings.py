@@ -66,9 +66,11 @@ def _scr_error(run: Evidence) -> Finding:
     rule, scr, limit = rules.SCR_ERROR.under(params), params.of_scr(1), params.limit("capital")
     if size < LEAST_IN_REGION or row["low"] is None:
         return _too_few(run, "capital", rule, "capital", "The error in the SCR, which rests on scenarios")
-    error, low, high = row["scr_error"], row["low"], row["high"]
-    implied, stated = params.money(row["implied_scr"]), params.money(scr)
-    span = f"{params.money(scr - high, 4 if high - low < scr / 50 else 3)} to {params.money(scr - low, 4 if high - low < scr / 50 else 3)}"
+    local, error, low, high = (row[name] for name in ("local_error", "scr_error", "low", "high"))
+    # Enough digits to tell the two ends of the range apart.
+    digits = 4 if high - low < scr / 50 else 3
+    stated, implied, least, most = (params.money(scr - gap, digits) for gap in (0, error, high, low))
+    span = least if least == most else f"{least} to {most}"
     status: Status
     if -limit <= low and high <= limit:
         status = "green"
@@ -88,7 +90,7 @@ def _scr_error(run: Evidence) -> Finding:
         id=rule.id,
         status=status,
         headline=headline,
-        detail=f"At the SCR the proxy {misstates(row['local_error'])} the loss by {run.money(abs(row['local_error']))}, "
+        detail=f"At the SCR the proxy {misstates(local)} the loss by {run.money(abs(local))}, "
         f"and its scatter adds {run.money(row['scatter_allowance'])} to the true figure. The limit is "
         f"{run.sized(limit)}. The range is 95%, and holds only if the {size:,} scenarios tested near the SCR are "
         "typical of those there." + (" Refit the proxy there, or adjust the SCR until then." * (status == "red")),

@@ -39,7 +39,7 @@ STUDY = Study(
             role="scenarios",
             title="Out-of-sample scenarios",
             help="One row for each scenario, with its result in the full (heavy) model and in the proxy. Risk factors "
-            "and the full model's standard error are optional. In the example, results are losses and the SCR is 1,000.",
+            "and the full model's standard error are optional. The example holds losses, with an SCR of 1,000.",
             columns=scenarios.COLUMNS,
             load=scenarios.load,
             suits=scenarios.suits,

@@ -7,17 +7,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy import special
 
 from engine.capital import regression
 from engine.capital.proxy.losses import Losses, Work
 from engine.capital.proxy.params import ProxyParams
+from engine.capital.ranks import Mask
 from engine.charts import MOST_POINTS
 from engine.simulation import Floats, Job
 from engine.study import Tables
-
-Mask = NDArray[np.bool_]
 
 LEAST_IN_REGION = 10
 # A figure exactly on a limit is inside it, whatever subtraction did to its last digits.
