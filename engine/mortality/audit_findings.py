@@ -8,7 +8,7 @@ from engine.mortality import rules
 from engine.mortality.accounting import FAULTS
 from engine.mortality.arrays import in_words
 from engine.mortality.audit import Check
-from engine.mortality.disclosure import about, disclose_extract
+from engine.mortality.disclosure import about, shown_rows
 from engine.params import Params
 from engine.study import Tables
 from engine.wording import count, figure, listing, percent, sentence_case, spelt
@@ -237,7 +237,7 @@ def data_quality(checks: list[Finding]) -> Finding:
 
 
 def file_reading(tables: Tables) -> Finding:
-    rows = dict(disclose_extract(tables)["row_accounting"].rows())
+    rows = shown_rows(tables)
     others = [f"{rows[reason]:,} {REASON_WORDS[reason]}" for reason in (*FAULTS, "merged") if rows[reason]]
     if rows["no_exposure"]:
         others.append(f"about {rows['no_exposure']:,} {REASON_WORDS['no_exposure']}")

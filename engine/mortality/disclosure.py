@@ -4,36 +4,44 @@ A viewer can move the start age and the grouping, and subtract one answer from a
 with them is rounded to tens, and one under ten is withheld.
 """
 
+from typing import TypeVar
+
 import polars as pl
 
 from engine.study import Tables
 
 FEWEST_LIVES = 10
+Count = TypeVar("Count", int, pl.Expr)
 
 
 def in_tens(count: pl.Expr) -> pl.Expr:
-    return pl.when(count >= FEWEST_LIVES).then((count + 5) // 10 * 10)
+    return pl.when(count >= FEWEST_LIVES).then(_nearest_ten(count))
 
 
 def about(count: float) -> str:
-    return f"about {(int(count) + 5) // 10 * 10:,}" if count >= FEWEST_LIVES else "fewer than ten"
+    return f"about {_nearest_ten(int(count)):,}" if count >= FEWEST_LIVES else "fewer than ten"
+
+
+def _nearest_ten(count: Count) -> Count:
+    return (count + 5) // 10 * 10
+
+
+def shown_rows(tables: Tables) -> dict[str, int | None]:
+    """Faulty and merged rows are counted exactly: they describe the file, and no what-if moves them."""
+    rows = dict(tables["row_accounting"].rows())
+    used, unexposed = rows["used"], rows["no_exposure"]
+    # The rest of a rounded total. Rounded on its own, it would say which way the rows used had been rounded.
+    rest = _nearest_ten(used + unexposed) - _nearest_ten(used)
+    return rows | {
+        "used": _nearest_ten(used) if used >= FEWEST_LIVES else None,
+        "no_exposure": rest if unexposed >= FEWEST_LIVES else None,
+    }
 
 
 def disclose_extract(tables: Tables) -> Tables:
-    """Faulty and merged rows are counted exactly: they describe the file, and no what-if moves them."""
-    reason, rows = pl.col("reason"), pl.col("rows")
-    used = in_tens(rows.filter(reason == "used").first())
-    # The rest of a rounded total. Rounded on its own, it would say which way the rows used had been rounded.
-    unexposed = in_tens(rows.filter(reason.is_in(["used", "no_exposure"])).sum()) - used.fill_null(0)
-    shown = (
-        pl.when(reason == "used")
-        .then(used)
-        .when(reason == "no_exposure")
-        .then(pl.when(unexposed > 0).then(unexposed))
-        .otherwise(rows)
-    )
+    rows = shown_rows(tables)
     return {
-        "row_accounting": tables["row_accounting"].with_columns(rows=shown),
+        "row_accounting": pl.DataFrame({"reason": list(rows), "rows": list(rows.values())}),
         "in_force": tables["in_force"].with_columns(lives=in_tens(pl.col("lives"))),
         "reading": tables["reading"],
     }

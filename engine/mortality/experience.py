@@ -9,7 +9,7 @@ import polars as pl
 from engine.errors import InputError
 from engine.mortality import accounting, audit, grouping, refusals, rules
 from engine.mortality.accounting import Ledger
-from engine.mortality.arrays import Bools, Floats, as_date, in_words, month_ends
+from engine.mortality.arrays import Floats, as_date, in_words, month_ends
 from engine.mortality.extract import Dates, Extract, Memory
 from engine.mortality.grouping import Groups
 from engine.mortality.params import ExtractParams
@@ -31,14 +31,22 @@ TABLES = {
 
 
 @dataclass(frozen=True)
+class RowsUsed:
+    """What follows from a start age, however the lives are grouped."""
+
+    # Those named in TABLES.
+    tables: Tables
+    # Zero on a row that is not used, or has none.
+    pensions: Floats | None
+
+
+@dataclass(frozen=True)
 class Experience:
     ledger: Ledger
     checks: dict[str, audit.Check]
     # Women, then men; none if the file does not say.
     sexes: Sequence[RiskSet]
     in_force: pl.DataFrame
-    # The ledger's, with zero for a blank.
-    pensions: Floats | None
     memory: Memory = field(default_factory=Memory)
 
     def grouped(self, names: Sequence[str], params: ExtractParams) -> tuple[Groups, Sequence[RiskSet]]:
@@ -57,19 +65,24 @@ class Experience:
 
         return self.memory.recall("groups", (columns, tuple(params.pension_bands)), split)
 
-    def tables(self, start_age: float, used: Bools, params: ExtractParams) -> Tables:
-        """The tables named in TABLES. `used` marks the rows that last beyond `start_age`."""
+    def beyond(self, start_age: float, params: ExtractParams) -> RowsUsed:
+        return self.memory.recall("used", start_age, lambda: self._rows_used(start_age, params))
+
+    def _rows_used(self, start_age: float, params: ExtractParams) -> RowsUsed:
         ledger = self.ledger
+        used = ledger.spells.last_beyond(start_age)
         sex_gap = audit.sex_gap(self.sexes, start_age, rules.SEX_GAP.under(params))
         notes = [*ledger.extract.notes, *ledger.notes]
         if calendar := ledger.calendar:
             first, last = (in_words(as_date(day)) for day in (calendar.first_day, calendar.last_day))
             notes.append(f"The study runs from {first if params.study_start else 'the first entry'} to {last}.")
-        return ledger.tables(used) | {
+        tables = ledger.tables(used) | {
             "in_force": self.in_force,
             "reading": pl.DataFrame({"note": notes}, {"note": str}),
             "audit": audit.audit_table({"sex_gap": sex_gap} | self.checks),
         }
+        pensions = None if ledger.pension is None else np.where(used & ~np.isnan(ledger.pension), ledger.pension, 0)
+        return RowsUsed(tables, pensions)
 
 
 def experience(extract: Extract, params: ExtractParams) -> Experience:
@@ -80,8 +93,7 @@ def experience(extract: Extract, params: ExtractParams) -> Experience:
 def _examine(extract: Extract, params: ExtractParams) -> Experience:
     ledger = _account(extract, params)
     sexes = risk_sets(ledger.spells, extract.sex.clip(0), 2) if "sex" in extract.found else []
-    pensions = None if ledger.pension is None else np.where(np.isnan(ledger.pension), 0, ledger.pension)
-    return Experience(ledger, audit.audit(ledger, params), sexes, _in_force(ledger), pensions)
+    return Experience(ledger, audit.audit(ledger, params), sexes, _in_force(ledger))
 
 
 def _account(extract: Extract, params: ExtractParams) -> Ledger:

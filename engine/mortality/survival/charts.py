@@ -54,16 +54,18 @@ def _curves(params: SurvivalParams, tables: Tables, page: pl.DataFrame, number: 
     steps = tables["curve_steps"].partition_by("group", as_dict=True)
     # The same ages for any start from 60, so that the axis holds still as the start moves.
     low = min(start_age, 60) // 10 * 10
-    ticks = range(low, 101, 10 if low >= 30 else 20)
+    oldest = max([100, *(curve["age"][-1] for curve in steps.values())])
+    ticks = range(low, int(oldest) + 1, 10 if low >= 30 else 20)
     by_sex = set(page["group"]) <= set(SEX_COLOURS)
     curves = [
         Series(sentence_case(group_name(label)), SEX_COLOURS[label] if by_sex else colour, steps[label,])
         for label, colour in zip(page["group"], SERIES, strict=False)
     ]
     marks = [*map(_band, curves), *(mark for curve in curves for mark in _line(curve, ticks)), *_labels(curves, low)]
+    if not curves:
+        marks.append(Label(x=(low + oldest) / 2, y=0.5, text="Try a later start age, or broader groups", side="centre"))
     title, finding = _message(page, findings)
-    part = f"; {page.height} of {groups} groups" if page.height < groups else ""
-    oldest = max([100, *(curve["age"][-1] for curve in steps.values())])
+    part = f"; {page.height} of {groups} groups" if 0 < page.height < groups else ""
     x = Axis(title="Age", low=low, high=oldest, ticks=tuple(ticks))
     return Chart(
         id=f"curves_{number + 1}" if number else "curves",
@@ -116,13 +118,11 @@ def _message(page: pl.DataFrame, findings: Findings) -> tuple[str, str]:
     if findings["sex_gap"].status == "red" and findings["sex_gap"].chart:
         return "Women should outlive men at every age; here they do not", "sex_gap"
     if page.is_empty() or findings["thin_risk_set"].is_weakness:
-        return "Too few lives are in view to draw every curve", "thin_risk_set"
+        return "Too few lives are in view for a reliable curve", "thin_risk_set"
     years = page.sort("restricted_life_expectancy").select("group", "restricted_life_expectancy").rows()
     (shortest, least), (longest, most) = years[0], years[-1]
     if least is None:
-        known = page.drop_nulls("median_age")["median_age"].sort().to_list()
-        ages = " to ".join(dict.fromkeys(f"{age:.0f}" for age in known[:1] + known[-1:]))
-        title = f"Half live to about {ages}" if len(known) == page.height else "The data does not reach the oldest ages"
+        title = _medians(page)
     elif page.height == 1:
         title = f"Those alive at {page['start_age'][0]} live {most:.0f} more years on average"
     elif most - least < 0.5:
@@ -132,6 +132,16 @@ def _message(page: pl.DataFrame, findings: Findings) -> tuple[str, str]:
     else:
         title = f"“{sentence_case(group_name(longest))}” outlive {quoted(shortest)} by {most - least:.1f} years"
     return title, "data_quality"
+
+
+def _medians(page: pl.DataFrame) -> str:
+    medians = dict(page.select("group", "median_age").rows())
+    if None in medians.values():
+        return "The data does not reach the oldest ages"
+    if list(medians) == ["female", "male"]:
+        return f"Half of women live to {medians['female']:.0f}, and half of men to {medians['male']:.0f}"
+    least, most = min(medians.values()), max(medians.values())
+    return f"Half live to about {most:.0f}" if least == most else f"Half live to between {least:.0f} and {most:.0f}"
 
 
 def _in_force(in_force: pl.DataFrame, bulk_transfer: Finding) -> Chart:

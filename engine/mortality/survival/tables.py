@@ -8,7 +8,7 @@ import polars as pl
 from scipy.special import chdtrc
 
 from engine.errors import InputError
-from engine.mortality.arrays import Bools, Ints
+from engine.mortality.arrays import Ints
 from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.experience import Experience, experience
 from engine.mortality.risk_sets import Curve, kaplan_meier, log_rank
@@ -56,8 +56,8 @@ def prepare(params: SurvivalParams, loaded: Loaded) -> Work:
 
 def compute(params: SurvivalParams, work: Work, _job: Job) -> Tables:
     seen, start_age = work.experience, work.start_age
-    used = seen.ledger.spells.last_beyond(start_age)
-    pensions = _total_pensions(work, used)
+    used = seen.beyond(start_age, params)
+    pensions = None if used.pensions is None else np.bincount(work.codes, used.pensions)
     rule = THIN_RISK_SET.under(params)
     steps, summary, reach = [], [], []
     for group in work.groups:
@@ -75,14 +75,14 @@ def compute(params: SurvivalParams, work: Work, _job: Job) -> Tables:
                 "lives": lives.exits.after(start_age),
                 "deaths": lives.deaths.after(start_age),
                 "exposure_years": lives.exposure_years(start_age),
-                "total_pension": pensions.get(group.code),
+                "total_pension": None if pensions is None else pensions[group.code],
                 "median_age": curve.median_age() if sound else None,
                 "restricted_life_expectancy": curve.area(params.horizon_age) if sound and reaches else None,
                 "lives_at_start": int(lives.just_after(start_age)),
             }
         )
     monthly = pl.concat(steps, rechunk=True)
-    return seen.tables(start_age, used, params) | {
+    return used.tables | {
         "summary": pl.DataFrame(summary, SUMMARY),
         "curve": whole_ages(monthly),
         "curve_steps": monthly,
@@ -97,11 +97,6 @@ def _monthly(group: Group, curve: Curve, last_age: float) -> pl.DataFrame:
     # Entry ages are raised to the start age, and nobody is at risk at the age that they enter.
     at_risk = group.lives.at_risk(ages) * (ages > curve.start_age)
     return pl.DataFrame({"group": group.label, "age": ages, "at_risk": at_risk} | curve.at(ages))
-
-
-def _total_pensions(work: Work, used: Bools) -> dict[int, float]:
-    pensions = work.experience.pensions
-    return {} if pensions is None else dict(enumerate(np.bincount((work.codes + 1) * used, pensions)[1:].tolist()))
 
 
 def _tests(work: Work) -> list[tuple[Any, ...]]:
