@@ -37,8 +37,7 @@ class GeneralisedPareto:
     def survival(self, loss: Floats) -> Floats:
         if abs(self.xi) < 1e-12:
             return np.exp(-loss)
-        logs: Floats = np.log1p(np.maximum(loss * (self.xi / (1 - self.xi)), -1))
-        return np.exp(logs / -self.xi)
+        return np.exp(np.log1p(np.maximum(loss * (self.xi / (1 - self.xi)), -1)) / -self.xi)
 
     def loss(self, hazard: Floats) -> Floats:
         return hazard if abs(self.xi) < 1e-12 else np.expm1(self.xi * hazard) * ((1 - self.xi) / self.xi)
@@ -54,7 +53,8 @@ class Gamma:
 
     def loss(self, hazard: Floats) -> Floats:
         lower = special.gammaincinv(self.shape, -np.expm1(-hazard))
-        return np.where(hazard < 1, lower, special.gammainccinv(self.shape, np.exp(-hazard))) / self.shape
+        upper = special.gammainccinv(self.shape, np.exp(-hazard))
+        return np.asarray(np.where(hazard < 1, lower, upper) / self.shape)
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,7 @@ class Lognormal:
         return Normal().survival(np.log(loss) / self.shape + self.shape / 2)
 
     def loss(self, hazard: Floats) -> Floats:
-        logs: Floats = self.shape * (Normal().loss(hazard) - self.shape / 2)
-        return np.exp(logs)
+        return np.exp(self.shape * (Normal().loss(hazard) - self.shape / 2))
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Logistic:
     tail_index = math.inf
 
     def survival(self, loss: Floats) -> Floats:
-        return 1 / (1 + np.exp(loss * (math.pi / math.sqrt(3))))
+        return np.asarray(special.expit(-loss * (math.pi / math.sqrt(3))))
 
     def loss(self, hazard: Floats) -> Floats:
         return np.log(np.expm1(hazard)) * (math.sqrt(3) / math.pi)

@@ -45,7 +45,7 @@ def _promised(params: ExceedanceParams) -> str:
 
 def _exceedance(params: ExceedanceParams, rows: list[Row]) -> Chart:
     # The method in use leads; the others keep the order given, so that bars do not swap places in a what-if.
-    odds = [words.odds(params, row["exceedance"]) for row in rows]
+    odds = [words.odds(params, row) for row in rows]
     lengths = [1000 * row["exceedance"] for row in rows]
     groups: tuple[tuple[slice, str, Colour], ...] = (
         (slice(1), "In use", "navy"),
@@ -96,13 +96,13 @@ def _bias(params: ExceedanceParams, rows: list[Row], greens: set[str]) -> Chart:
         in_use, breaches = row is rows[0], 1000 * row["exceedance"]
         colour: Colour = "navy" if in_use else "grey"
         name = f"{words.title(row)}{' (in use)' * in_use}"
-        # Beside a point on the promised line, a label would be struck through.
+        # A label on either line would be struck through.
         on_line = abs(breaches - 1000 * params.alpha) < axis.high / 25
+        crossing = on_line and abs(bias) < (high - low) / 10
+        height, below = breaches - crossing * axis.high / 14, on_line and not crossing
         marks += [
             Points(x=[bias], y=[breaches], name=name, colour=colour, size=11 if in_use else 8, keys=(name,)),
-            Label(
-                x=bias, y=breaches, text=name, colour="navy" if in_use else "ink", side="below" if on_line else "right"
-            ),
+            Label(x=bias, y=height, text=name, colour="navy" if in_use else "ink", side="below" if below else "right"),
         ]
     passes = [words.title(row) for row in rows if {f"promise_{row['method']}", f"bias_{row['method']}"} <= greens]
     who = wording.listing(passes) if len(passes) == 1 else wording.count(len(passes), "method", words=True)

@@ -30,7 +30,7 @@ def _promise(params: ExceedanceParams, row: Row) -> Finding:
     status = rule.grade(ratio)
     headline = (
         f"With {words.world(params)}, the {METHODS[name].name_in_text} method's {words.promise(params)} estimate "
-        f"is beaten {words.odds(params, row['exceedance'], 'year')}"
+        f"is beaten {words.odds(params, row, 'year')}"
     )
     details = [_frequency(params, row)]
     if status == "green":
@@ -90,8 +90,8 @@ def _adjusted_confidence(params: ExceedanceParams, row: Row) -> str:
     level = row["adjusted_confidence"]
     if level is None or not 1e-9 < 1 - level < params.alpha:
         return ""
-    asked = wording.one_in(float(f"{1 - level:.12g}"))
-    return f"Asking the method for {asked} would deliver {wording.one_in(params.alpha)}."
+    asked = wording.figure(float(f"{1 / (1 - level):.2g}"), 2)
+    return f"Asking the method for about 1 in {asked} would deliver {wording.one_in(params.alpha)}."
 
 
 def _cause(params: ExceedanceParams, name: str) -> str:

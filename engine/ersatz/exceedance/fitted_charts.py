@@ -130,7 +130,7 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
     # The method in use is drawn last, on top. Beyond four series, colours could not be told apart.
     for place, curve in reversed(list(enumerate(by_method))):
         colour = SERIES[place] if place < len(SERIES) else "grey"
-        title = f"{METHODS[params.methods[place]].title}{' (in use)' * (place == 0)}"
+        title = METHODS[params.methods[place]].title
         # A line that leaves by the top of the chart is named where it is last seen.
         delivered = curve["delivered_return_period"].to_numpy()
         seen = np.flatnonzero(delivered <= 10 * high)
@@ -142,13 +142,13 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
         Line(x=[low, high], y=[low, high], name="As promised", colour="ink", dashed=True),
         Label(x=middle, y=1.6 * middle, text="As promised", side="left"),
     ]
-    odds = words.odds(params, by_method[0]["exceedance"][-1])
+    odds = words.odds(params, by_method[0].row(-1, named=True))
     return Chart(
         id="promise_curve",
         title=f"Asked for {wording.one_in(1 / most)}, our method delivers {odds}",
         subtitle=f"Promised against delivered, with {words.world(params)}",
-        summary="Each line is a method, asked for ever rarer losses. On the dashed line it delivers what it promises; "
-        "below it, the estimate is beaten more often than promised.",
+        summary="Each line is a method, asked for ever rarer losses; the darkest is the one in use. On the dashed line "
+        "it delivers what it promises. Below it, the estimate is beaten more often than promised.",
         table="promise_curve",
         finding=f"promise_{params.methods[0]}",
         panels=(

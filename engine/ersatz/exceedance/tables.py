@@ -19,7 +19,7 @@ from engine.study import Loaded, Tables
 
 PROMISE_LEVELS = (0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999)
 CURVE_LEVELS = (*(step / 20 for step in range(1, 20)), 0.96, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
-BINS = 50
+BINS = 40
 
 
 def levels(params: ExceedanceParams, usual: tuple[float, ...]) -> dict[float, float]:

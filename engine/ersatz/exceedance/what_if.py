@@ -15,8 +15,8 @@ from engine.params import validated
 from engine.result import Result
 
 # The histories needed for promises down to each alpha, measured on the named worlds. The lattice removes less noise
-# where years cluster, and where a method fits a spread as well as a level.
-QUIET_TRIALS = ((0.005, 4096), (0, 8192))
+# where years cluster, and where a method fits a spread as well as a level. Fewer than 8,192 make a ragged histogram.
+QUIET_TRIALS = ((0, 8192),)
 NOISY_TRIALS = ((0.05, 8192), (0.02, 16_384), (0.005, 24_576), (0.002, 32_768), (0, 40_960))
 # More generated losses than this would keep a slider waiting.
 WHAT_IF_LOSSES = 2_500_000
@@ -33,6 +33,8 @@ class Banner:
     uplift: str
     uplift_words: str
     noise: str
+    # A title for the bars, where `headline` has already said what theirs says.
+    comparison: str
 
 
 def banner(result: Result) -> Banner:
@@ -40,14 +42,22 @@ def banner(result: Result) -> Banner:
     row = result.tables["results"].row(0, named=True)
     uplift, uplift_words = _uplift(params, row)
     return Banner(
-        headline=f"Promised {wording.one_in(params.alpha)}. Delivers {words.odds(params, row['exceedance'])}.",
+        headline=f"Promised {wording.one_in(params.alpha)}. Delivers {words.odds(params, row)}.",
         lead=_lead(params, row),
         promised_in_1000=1000 * params.alpha,
         delivered_in_1000=1000 * row["exceedance"],
         uplift=uplift,
         uplift_words=uplift_words,
         noise=_noise(row),
+        comparison=_comparison(sum(result.finding(f"promise_{name}").status == "green" for name in params.methods)),
     )
+
+
+def _comparison(keepers: int) -> str:
+    if keepers == 0:
+        return "No method here keeps the promise"
+    methods = wording.sentence_case(wording.count(keepers, "method", words=True))
+    return f"{methods} {'keeps' if keepers == 1 else 'keep'} the promise"
 
 
 def _lead(params: ExceedanceParams, row: Row) -> str:

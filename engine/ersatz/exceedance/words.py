@@ -7,6 +7,7 @@ from engine import wording
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.methods import METHODS
 from engine.ersatz.worlds import change_words, history_words
+from engine.findings import NOISE_REACH
 
 Row = dict[str, Any]
 # Rarer chances than this are beyond what the histories can resolve.
@@ -26,13 +27,19 @@ def is_negligible(params: ExceedanceParams, exceedance: float) -> bool:
     return exceedance < min(RAREST, params.alpha / 100)
 
 
-def odds(params: ExceedanceParams, exceedance: float, unit: str = "") -> str:
-    """Such as "1 in 70", or with a unit "1 year in 70"."""
-    negligible = is_negligible(params, exceedance)
-    if exceedance > 0.5 and exceedance > params.alpha:
+def odds(params: ExceedanceParams, row: Row, unit: str = "") -> str:
+    """A row's exceedance, to the precision that it has: "1 in 70", or with a unit "1 year in 70"."""
+    exceedance, promised = row["exceedance"], 1 / row["promised_return_period"]
+    one = f"1 {unit} in" if unit else "1 in"
+    # A method that keeps its promise exactly should not be shown as 1 in 201 through noise alone.
+    if abs(exceedance - promised) <= min(NOISE_REACH * row["exceedance_se"], 0.025 * promised):
+        return f"{one} {wording.figure(1 / promised, 2)}"
+    if is_negligible(params, exceedance):
+        return f"under {one} {wording.figure(1 / min(RAREST, params.alpha / 100), 2)}"
+    if exceedance > 0.5:
         return f"{round(100 * exceedance)} {unit and unit + 's '}in 100"
-    chance = min(RAREST, params.alpha / 100) if negligible else exceedance
-    return f"{'under ' * negligible}1 {unit and unit + ' '}in {wording.figure(1 / chance, 2)}"
+    period = 1 / exceedance
+    return f"{one} {wording.figure(period if period < 300 else float(f'{period:.2g}'), 2)}"
 
 
 def change(params: ExceedanceParams) -> str:

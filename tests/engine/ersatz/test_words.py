@@ -61,6 +61,7 @@ def test_the_banner_in_the_assumed_world():
     assert "about three times as often as intended, even if our model is the right one" in words.lead
     assert (words.uplift, words.uplift_words) == ("+32%", "on the 1-in-200 loss would keep the promise")
     assert (words.promised_in_1000, words.delivered_in_1000) == pytest.approx((5, 14.24), rel=0.01)
+    assert words.comparison == "Two methods keep the promise"
     assert words.noise.startswith("32,768 generated histories")
 
 
