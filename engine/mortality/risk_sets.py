@@ -81,7 +81,7 @@ class RiskSet:
 def risk_sets(spells: Spells, group: Ints, groups: int) -> list[RiskSet]:
     """The risk set of each group, where `group` numbers each spell's from 0."""
     width = len(spells.ages)
-    offset: Ints = group.astype(np.int32 if groups * width < 2**31 else np.int64) * width
+    offset: Ints = group * (np.int32(width) if groups * width < 2**31 else np.int64(width))
     entries, exits = offset + spells.entry, offset + spells.exit
     tallies = (_tallies(cells, spells.ages, groups) for cells in (entries, exits, exits.take(spells.dead)))
     return [RiskSet(*parts) for parts in zip(*tallies, strict=True)]
