@@ -13,7 +13,6 @@ Singles = NDArray[np.float32]
 
 # Points drawn at a time: few enough to stay in the processor's cache.
 BLOCK_POINTS = 2**16
-BLOCKS_PER_CHUNK = 4
 
 
 def depths(ranks: Floats, levels: Floats) -> Integers:
@@ -66,7 +65,9 @@ def envelope(
     kernel = partial(_simulated_counts, x_depths, y_depths, len(levels), rho, df, block)
     width = np.count_nonzero(y_depths, axis=-1).max() + 1
     tally, rows = np.zeros((2, len(levels), width), dtype=np.int64), width * np.arange(2 * len(levels))
-    for counts in simulate(kernel, chunk_sizes(trials, block * BLOCKS_PER_CHUNK), seed=seed, job=job):
+    # A long run has longer chunks, so that there are never very many.
+    per_chunk = max(4 * block, min(trials // 1000, 4096))
+    for counts in simulate(kernel, chunk_sizes(trials, per_chunk), seed=seed, job=job):
         np.add.at(tally.reshape(-1), (counts + rows).ravel(), 1)
     return Envelope(tally.cumsum(axis=-1, out=tally), trials)
 

@@ -1,6 +1,7 @@
 """Charts of the history, and the order of all the study's charts."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -57,15 +58,22 @@ def _tail_marks(run: Evidence) -> Iterator[Mark]:
     yield Line(x=curve["level"], y=curve[params.reference], name=name)
     yield Points(x=seen["level"], y=seen["empirical"], name="What happened", colour="orange", size=5)
     yield Label(x=curve["level"][-1], y=curve[other][-1], text=other_name, colour="teal")
-    # The two long labels take the free space above and below, each on the side where its own marks lie.
-    middle = curve.row(curve.height // 2, named=True)
-    model, happened = middle[params.reference], middle["empirical"] or 0
-    above, below = min(max(model, happened) + 0.3, 0.95), max(min(model, happened) - 0.3, 0.06)
-    model_at, happened_at = (above, below) if model - happened > 0.1 or model < 0.25 else (below, above)
-    yield Label(x=0.5, y=model_at, text=name + ", and what chance allows" * run.history["independent"], colour="navy")
-    yield Label(x=0.5 if happened_at == below else 0.62, y=happened_at, text="What happened", colour="orange")
+    yield from _long_labels(run, curve.row(curve.height // 2, named=True), name)
     tenths = curve.filter(pl.col("level").is_in([0.5, 0.6, 0.7, 0.8, 0.9]))
     yield Counts(x=tenths["level"], counts=tenths["joint_count"], name="Both bad", colour="orange")
+
+
+def _long_labels(run: Evidence, middle: dict[str, Any], name: str) -> Iterator[Label]:
+    """The model's label and history's, in the free space on the side where their own marks lie."""
+    model, happened = middle[run.params.reference], middle["empirical"] or 0
+    over, under = (0.55, min(max(model, happened) + 0.28, 0.95)), (0.5, max(min(model, happened) - 0.28, 0.06))
+    if model < 0.25:  # No room beneath the curve.
+        places = (0.58, model + 0.2), (0.55, max(over[1], model + 0.35))
+    else:
+        places = (over, under) if model - happened > 0.1 else (under, over)
+    (x, y), (history_x, history_y) = places
+    yield Label(x=x, y=y, text=name + ", and what chance allows" * run.history["independent"], colour="navy")
+    yield Label(x=history_x, y=history_y, text="What happened", colour="orange")
 
 
 def _tail_curve(run: Evidence, finding: Finding) -> Chart:

@@ -15,7 +15,7 @@ from engine.study import Tables
 
 def judge(params: DependenceParams, tables: Tables) -> list[Finding]:
     run = Evidence(params, tables)
-    findings = []
+    findings: list[Finding] = []
     if "history" in tables:
         findings += [_tail_fit(run), _copula_choice(run), _direction(run), *notes.on_history(run)]
     if "matrix_check" in tables:
@@ -104,10 +104,12 @@ def _copula_choice(run: Evidence) -> Finding:
         "amber": f"History leans towards a copula in which extremes of {both} cluster, as a Gaussian's do not.",
         "green": f"History gives no clear reason to prefer a copula in which extremes of {both} cluster.",
     }[grade]
+    if grade == "green" and t["df"] >= MOST_DF:
+        headline = f"History shows no sign of tail dependence: extremes of {both} cluster no more than a Gaussian's do."
     best = (
         f"The best t copula has a correlation of {points(t['rho'])} and {wording.figure(t['df'], 2)} degrees of freedom"
     )
-    at_limit = ", the most tried: there is no sign of tail dependence" * (t["df"] >= MOST_DF)
+    at_limit = ", the most tried" * (t["df"] >= MOST_DF)
     if run.params.reference == "t":
         next_step = " The copula under test is a t already, so this sets no light."
     elif grade == "green":

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine import wording
 from engine.capital.factors import LARGEST_VALUE, numeric_columns
 from engine.capital.memory import Memory
 from engine.capital.ranks import Integers, Mask
@@ -16,10 +17,12 @@ from engine.simulation import Floats
 
 if TYPE_CHECKING:
     from engine.capital.dependence.observed import Observed
-    from engine.reading.table import Table
+    from engine.reading.table import Parsed, Table
 
 Dates = NDArray[np.datetime64]
 
+# How market data vendors and statistics packages write a missing value.
+NO_QUOTE = (".", "..", "-", "na", "nan", "nd", "n.a.", "#n/a n/a")
 DATE_SYNONYMS = ("month", "month end", "period", "period end", "day", "week", "quarter", "as at", "as of", "as of date")
 COLUMNS = (
     Column("date", "Date", "date", (*DATE_SYNONYMS, "observation date", "valuation date", "trade date", "dates")),
@@ -46,43 +49,59 @@ class History:
 
 def suits(table: "Table") -> bool:
     # A portfolio extract has dates and numbers too, but it is mostly of other kinds.
-    return "date" in table.found and len(numeric_columns(table)) >= max(2, len(table.others) - 1)
+    return _date_header(table) is not None and len(numeric_columns(table)) >= max(2, len(table.headers) - 2)
 
 
 def load(table: "Table") -> History:
-    table.require("date")
-    dates, parsed = table.dates("date").values, {name: table.numbers(name) for name in numeric_columns(table)}
+    date_header = _date_header(table) or "date"
+    table.require(date_header)
+    dates = table.dates("date" if "date" in table.found else date_header).values
+    # A column that is partly words stays a factor, and is refused if used: dropping it would change the pair unseen.
+    kinds = {name: table.kind(name) for name in table.others}
+    parsed = {name: table.numbers(name) for name, kind in kinds.items() if kind in ("number", "text")}
+    parsed = {name: cells for name, cells in parsed.items() if kinds[name] == "number" or cells.values.count() >= 10}
     table.settle()
     if len(parsed) < 2:
         found = f'only "{next(iter(parsed))}"' if parsed else "none"
         raise InputError(
             f"{table.name} needs a column of numbers for each of two risk factors or more. It has {found}."
         )
-    numbers = pl.DataFrame({name: column.values for name, column in parsed.items()})
-    undated = (
-        dates.is_null() & numbers.select(pl.any_horizontal(pl.nth(range(numbers.width)).is_not_null())).to_series()
-    )
-    if undated.any():
-        place = table.place(undated.arg_true()[0], "date")
-        raise InputError(f"{place}: the row has figures but no date that can be read. Correct it, or remove the row.")
-    if dates.has_nulls():
-        table.notes.append(f"Rows with neither a date nor a figure were left out: {dates.null_count():,}.")
-    rows = dates.arg_sort().to_numpy()[dates.null_count() :].astype(np.int64)
-    in_order = dates.gather(rows).to_numpy()
-    for position in np.flatnonzero(in_order[1:] == in_order[:-1]):
-        place = table.place(int(rows[position : position + 2].max()), "date")
-        raise InputError(f"{place}: the date {in_order[position]} is repeated. Keep one row for each date.")
-    columns = {name: column.values.to_numpy() for name, column in parsed.items()}
+    columns = {name: cells.values.to_numpy() for name, cells in parsed.items()}
+    rows = _in_date_order(table, date_header, dates, has_figures=np.isfinite(list(columns.values())).sum(axis=0) > 0)
     counters = [name for name, values in columns.items() if (np.diff(values[np.sort(rows)]) == 1).all()]
-    table.notes.extend(f'"{name}" only counts the rows, so it is not taken as a risk factor.' for name in counters)
+    if unused := [f'"{name}"' for name in table.others if name in counters or name not in [*parsed, date_header]]:
+        table.notes.append(f"Not taken as risk factors, being row numbers or not numbers: {wording.listing(unused)}.")
     return History(
         table,
         rows,
-        in_order,
+        dates.gather(rows).to_numpy(),
         values={name: values[rows] for name, values in columns.items()},
-        unreadable={
-            name: (column.unreadable.to_numpy() | (np.abs(columns[name]) > LARGEST_VALUE))[rows]
-            for name, column in parsed.items()
-        },
+        unreadable={name: _unreadable(table, name, cells)[rows] for name, cells in parsed.items()},
         factors=[name for name in parsed if name not in counters],
     )
+
+
+def _date_header(table: "Table") -> str | None:
+    """The column named as the date, or else the only one that holds dates."""
+    if "date" in table.found:
+        return table.found["date"]
+    dated = [header for header in table.others if table.kind(header) == "date"]
+    return dated[0] if len(dated) == 1 else None
+
+
+def _in_date_order(table: "Table", header: str, dates: pl.Series, has_figures: Mask) -> Integers:
+    for row in np.flatnonzero(dates.is_null().to_numpy() & has_figures).tolist():
+        place = table.place(row, header)
+        raise InputError(f"{place}: the row has figures but no date that can be read. Correct it, or remove the row.")
+    for row in (dates.is_not_null() & ~dates.is_first_distinct()).arg_true():
+        raise InputError(f"{table.place(row, header)}: the date {dates[row]} is repeated. Keep one row for each date.")
+    if dates.has_nulls():
+        table.notes.append(f"Rows with neither a date nor a figure were left out: {dates.null_count():,}.")
+    return dates.arg_sort().to_numpy()[dates.null_count() :].astype(np.int64)
+
+
+def _unreadable(table: "Table", name: str, cells: "Parsed") -> Mask:
+    unreadable = cells.unreadable
+    if unreadable.any():
+        unreadable &= ~table.text(name).str.to_lowercase().is_in(NO_QUOTE)
+    return np.asarray((unreadable | (cells.values.abs() > LARGEST_VALUE)).fill_null(False).to_numpy())

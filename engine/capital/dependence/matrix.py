@@ -1,6 +1,7 @@
 """A correlation matrix as a param: given as names and values, or pasted from a spreadsheet."""
 
 import csv
+from itertools import dropwhile
 from typing import Self
 
 import numpy as np
@@ -51,11 +52,14 @@ def pasted(text: str) -> dict[str, object]:
         lines = list(csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise ValueError("the pasted text is not a table") from error
-    grid = [[cell.strip() for cell in line] for line in lines if any(cell.strip() for cell in line)]
+    filled = [[cell.strip() for cell in line] for line in lines if any(cell.strip() for cell in line)]
+    # A title above the table fills one cell.
+    grid = list(dropwhile(lambda line: sum(map(bool, line)) < 2, filled))
     if len(grid) < 3:
         raise ValueError("paste a square table of two factors or more, with names in its first row and first column")
     header, *rows = grid
-    factors = [name for name in header if name][-len(rows) :]
+    # The corner may be blank, hold a heading, or have been trimmed away.
+    factors = [name for name in header if name][-len(rows) if header[0] else 0 :]
     by_name = {row[0].casefold(): row[1:] for row in rows}
     if sorted(row[0].casefold() for row in rows) != sorted(name.casefold() for name in factors):
         raise ValueError("the first row and the first column must name the same factors")

@@ -16,7 +16,7 @@ MOST_WITH_FIGURES, MOST_WITH_NAMES = 8, 16
 def _rarity_axis(levels: pl.Series) -> Axis:
     rarest = 1 / (1 - levels[-1])
     ticks = tuple(1.0 * tick for tick in (2, 5, 10, 20, 50, 100, 200) if tick <= 1.01 * rarest) if rarest < 500 else ()
-    return Axis(title="How bad for each risk: 1 in …", log=True, low=1.9, high=1.1 * rarest, ticks=ticks)
+    return Axis(title="How rare an event for each risk (1 in N)", log=True, low=1.9, high=1.1 * rarest, ticks=ticks)
 
 
 def _curve(levels: pl.Series, values: pl.Series, name: str, colour: Colour) -> Mark:

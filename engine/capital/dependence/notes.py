@@ -125,11 +125,12 @@ def _rows_used(run: Evidence) -> Finding:
 
 def joint_exceedance(run: Evidence) -> Finding:
     row, t = run.tables["joint_exceedance"].row(-1, named=True), run.row("model", copula="t")
+    fitted = " fitted to this history" * run.is_fitted
     return Finding(
         id="joint_exceedance",
         status="info",
         headline=f"Two {run.rarest} events at once are {run.likelier} under a t copula with "
-        f"{wording.figure(t['df'], 2)} degrees of freedom as under a Gaussian{' fitted to this history' * run.is_fitted}.",
+        f"{wording.figure(t['df'], 2)} degrees of freedom as under a Gaussian{fitted}.",
         detail=f"The t copula has a correlation of {points(t['rho'])}. To match it at that level, a Gaussian copula "
         f"would need {points(row['matching_rho'])}.",
         chart="joint_exceedance",

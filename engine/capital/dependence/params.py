@@ -80,6 +80,11 @@ class DependenceParams(FileParams):
         5000, ge=20, le=10**9, title="Generated histories", description="They show what chance alone would allow."
     )
 
+    @field_validator("pair", "factors", mode="before")
+    @classmethod
+    def _none_chosen(cls, given: Any) -> Any:
+        return None if given == [] else given
+
     @field_validator("matrix", mode="before")
     @classmethod
     def _read_pasted_table(cls, given: Any) -> Any:

@@ -6,17 +6,14 @@ from engine.capital import examples
 from engine.capital.dependence import history
 from engine.capital.dependence.charts import describe
 from engine.capital.dependence.findings import judge
-from engine.capital.dependence.params import FAMILIES, DependenceParams
+from engine.capital.dependence.params import DependenceParams
 from engine.capital.dependence.rules import RULES
 from engine.capital.dependence.tables import compute, prepare, seconds
 from engine.study import Input, Live, Loaded, Study, Tables, TableSpec
 
 
 def _options(loaded: Loaded) -> Mapping[str, Sequence[str]]:
-    if "history" not in loaded:
-        return {}
-    factors = loaded["history"].factors
-    return {**dict.fromkeys(("pair", "flip", "transform", "factors"), factors), "reference": list(FAMILIES)}
+    return dict.fromkeys(("pair", "flip", "transform", "factors"), loaded["history"].factors) if loaded else {}
 
 
 def _resolved_rho(tables: Tables) -> float | None:
@@ -64,7 +61,7 @@ STUDY = Study(
             columns=history.COLUMNS,
             load=history.load,
             suits=history.suits,
-            example=lambda: examples.market_history(df=3),
+            example=lambda: examples.market_history(df=3, seed=4),
             required=False,
         ),
     ),

@@ -23,8 +23,7 @@ LEAST_SCENARIOS = 10
 
 
 def _results(*models: str) -> tuple[str, ...]:
-    endings = ("", " model", " value", " result", " loss", " own funds", " model value", " model result", " model loss")
-    return tuple(model + ending for model in models for ending in endings)
+    return tuple(model + ending for model in models for ending in ("", " model", " value", " result", " loss"))
 
 
 COLUMNS = (
@@ -34,8 +33,18 @@ COLUMNS = (
         "text",
         ("scenario id", "scenario name", "scenario number", "scenario no", "scen", "sim", "simulation", "run id", "id"),
     ),
-    Column("heavy", "Full model", "number", _results("heavy", "full", "actual", "exact", "true", "cashflow")),
-    Column("proxy", "Proxy model", "number", _results("proxy", "lite", "light", "fitted", "predicted", "lsmc")),
+    Column(
+        "heavy",
+        "Full model",
+        "number",
+        (*_results("heavy", "full", "actual"), "heavy own funds", "exact", "true value", "cashflow model"),
+    ),
+    Column(
+        "proxy",
+        "Proxy model",
+        "number",
+        (*_results("proxy", "fitted", "lsmc"), "proxy own funds", "predicted", "lite model", "light model"),
+    ),
     Column(
         "heavy_se",
         "Standard error of the full model",
