@@ -17,7 +17,7 @@ _MOST_LISTED = 50
 
 def _keys(spellings: pl.Series) -> pl.Series:
     """Case and spacing do not count, and nor does the ".0" of a number that went through a float."""
-    return spellings.str.to_lowercase().str.replace_all(r"[\s_]+|\b-\b|\.0*$", "")
+    return spellings.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_]+|\b-\b|\.0*$", "")
 
 
 def _keyed(meanings: Mapping[str, str]) -> dict[str, str]:

@@ -93,7 +93,7 @@ def _tidied(spellings: pl.Series) -> pl.DataFrame:
     if odd.is_empty():
         return frame
     text = pl.col("text")
-    tidy = text.str.to_lowercase()
+    tidy = text.str.normalize("NFKC").str.to_lowercase()
     for pattern, replacement in _TIDYING.items():
         tidy = tidy.str.replace_all(pattern, replacement)
     filled = ~text.str.contains(f"{BLANK}|{_ZEROS}")

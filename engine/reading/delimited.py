@@ -5,13 +5,14 @@ import io
 import math
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from statistics import mode
 
 import charset_normalizer
 import numpy as np
 import polars as pl
 
-from engine.errors import InputError
+from engine.errors import InputError, LimitError
 from engine.reading.fields import Fields
 from engine.reading.grid import Grid, check_size
 from engine.reading.spec import Limits
@@ -21,15 +22,19 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "comma
 _NO_SEPARATOR = "\x1f"
 _OPENING_BYTES = 100_000
 _OPENING_ROWS = 200
-_SPARE_COLUMNS = 20
+_MOST_PADDING = 50_000_000
+_VALUE = re.compile(r"^\W*\d[\W\d]*$|\d[.,;/-]\d")
+_LONE_NUMBER = re.compile(r"\W*+[\d. ]++(,\d+|(,\d{3})+[.\d]*)\W*")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
 _MARKUP = re.compile(r'\s*(<[?!a-zA-Z][^>]*>\s*<|\[?\s*\{\s*")')
 _NO_TABLE = "{} is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet."
 
 
 def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
-    data = _utf8(data, name).removesuffix(b"\x1a")
+    # Older systems end a file with Ctrl-Z, and pad fields with nulls.
+    data = _utf8(data, name).removesuffix(b"\x1a").replace(b"\0", b"")
     opening = data[:_OPENING_BYTES].decode(errors="ignore")
-    if "\0" in opening or _MARKUP.match(opening):
+    if len(_CONTROL.findall(opening)) > len(opening) / 100 or _MARKUP.match(opening):
         raise InputError(_NO_TABLE.format(name))
     if not opening.strip(",; \t\r\n"):
         raise InputError(f"{name} is empty. Export it again, with a header row and its data.")
@@ -44,12 +49,15 @@ def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
     # One runaway row must not widen all the others. `widths` keeps the evidence of it.
     width = int(next(fields.widths())[:_OPENING_ROWS].max())
     check_size(name, limits, rows=fields.rows() - _OPENING_ROWS, columns=width)
+    if fields.rows() * width > len(data) + _MOST_PADDING:
+        raise LimitError(f"{name} has rows that lack over {_MOST_PADDING:,} fields in all. Export it again.")
     with ThreadPoolExecutor(1) as pool:
         widths = pool.submit(lambda: np.concatenate(list(fields.widths())))
-        cells = _cells(fields.data, separator, width, name)
-        # Later rows may end in a few spare separators, and what follows those has to be seen to be blank.
-        if width < (widest := min(int(widths.result().max()), width + _SPARE_COLUMNS)):
-            cells = _cells(fields.data, separator, widest, name)
+        cells = _cells(fields, separator, width, name)
+        # Later rows may end in spare separators, and what follows those has to be seen to be blank.
+        widest = int(widths.result().max())
+        if width < widest and (widest - width) * fields.rows() <= _MOST_PADDING and widest <= limits.columns:
+            cells = _cells(fields, separator, widest, name)
     return Grid(cells, separator=separator if separator in SEPARATORS else None, widths=widths.result())
 
 
@@ -64,10 +72,10 @@ def _utf8(data: bytes, name: str) -> bytes:
     return str(text).encode()
 
 
-def _cells(data: bytes, separator: str, width: int, name: str) -> pl.DataFrame:
-    try:
-        return pl.read_csv(
-            data,
+def _cells(fields: Fields, separator: str, width: int, name: str) -> pl.DataFrame:
+    with suppress(pl.exceptions.PolarsError):
+        cells = pl.read_csv(
+            fields.data,
             has_header=False,
             separator=separator,
             schema={str(index): pl.String for index in range(width)},
@@ -76,30 +84,36 @@ def _cells(data: bytes, separator: str, width: int, name: str) -> pl.DataFrame:
             truncate_ragged_lines=True,
             raise_if_empty=False,
         )
-    except pl.exceptions.PolarsError:
-        raise InputError(f"{name} has rows that cannot be told apart. Open it and save it again as CSV.") from None
+        if cells.height == fields.rows():
+            return cells
+    raise InputError(f"{name} has stray quote marks or line breaks that run its rows together. Save it again as CSV.")
 
 
 def _separator(opening: str) -> str:
-    """The separator that splits most rows, and a header to match."""
     lines = [line for line in io.StringIO(opening, newline=None) if line.strip()][:_OPENING_ROWS]
     merits = {separator: _merit(lines, separator) for separator in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
-    splits_most, header_width, splits_any = merits[best]
-    # Under a lone header, "1,5" is a number.
     split = [line for line in lines if best in line]
-    numbers = best not in lines[0] and all(re.fullmatch(r"\W*[\d. ]+(,\d+|(,\d{3})+[.\d]*)\W*", line) for line in split)
-    return best if splits_any and (header_width or splits_most) and not numbers else _NO_SEPARATOR
+    # Under a lone header, "1,5" is a number. With no header at all, most rows must be split.
+    numbers = best not in lines[0] and all(map(_LONE_NUMBER.fullmatch, split))
+    headed_lines, _, splits_most = merits[best]
+    return best if headed_lines or (splits_most and not numbers) else _NO_SEPARATOR
 
 
-def _merit(lines: list[str], separator: str) -> tuple[bool, int, bool]:
-    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    split = [row for row in rows if len(row) > 1]
-    if not split:
-        return False, 0, False
-    usual = mode(len(row) for row in split)
-    headed = any(
-        len(row) >= max(2, usual - 1) and any(row) and not any(re.search(r"^\W*\d|\d[.,;/-]\d", cell) for cell in row)
-        for row in split
-    )
-    return 2 * len(split) > len(rows), usual * (headed and len(split) > 1), True
+def _merit(lines: list[str], separator: str) -> tuple[int, int, bool]:
+    """How many lines in a row this separator splits from a header on, into how many fields, and if it splits most."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+    widths = [len(row) for row in rows if len(row) > 1]
+    usual = mode(widths or [0])
+    longest, header_start = 0, None
+    for row, start, end in zip(rows, (0, *ends), ends, strict=False):
+        if len(row) < 2:
+            header_start = None
+        elif header_start is not None:
+            longest = max(longest, end - header_start)
+        elif len(row) >= usual - 1 and any(row) and not any(map(_VALUE.search, row)):
+            header_start = start
+    # A few title rows may look like a table, above a real one whose header is numbers.
+    longest *= 4 * len(widths) > len(rows)
+    return longest, usual if longest else 0, 2 * len(widths) > len(rows)

@@ -8,11 +8,11 @@ from engine.reading.spec import Column
 
 _CURRENCY = "gbp|eur|usd|chf"
 _UNIT = (
-    rf"[\W_\d]|{_CURRENCY}|[kmsf]|mn|bn|millions?|thousands?|pa|p\.a|per|annum|annual|in|years?|yrs|bps?"
-    r"|dd|mm|yy|yes|no|y/n"
+    rf"{_CURRENCY}|millions?|thousands?|annum|annual|years?|yrs|yes|no|y/n|per|p\.?a|bps?|in|mn|bn|dd|mm|yy"
+    r"|[kmsf\W_\d]"
 )
 _UNITS = re.compile(
-    rf"(?:[(\[](?:{_UNIT}){{1,20}}[)\]]|[ _](?:{_CURRENCY})(?:[ _]?[km])?|[£$€](?:[km]|bn|'?000s?))\s*$"
+    rf"(?:[(\[](?>{_UNIT}){{1,20}}[)\]]|[ _](?:{_CURRENCY})(?:[ _]?[km])?|[£$€](?:[km]|bn|'?000s?))\s*$"
 )
 
 

@@ -17,11 +17,16 @@ from engine.reading.spec import Column
 _OPENING_ROWS = 200
 _CLOSING_ROWS = 50
 _VALUE = re.compile(r"[\W\d]*\d[\W\d]*|[\W\d]+[eT][\W\d]+Z?|\d+\W*[A-Za-z]{3,9}\W*\d+")
+_UNIT = re.compile(
+    r"[-–=]+|\(\D*\)|\[\D*\]|%|bps?|years|[dmy]{2,4}([-/.][dmy]{2,4}){2}"
+    r"|([£$€]|gbp|eur|usd) ?([km]|bn|'?000s?|p\.?a\.?)?",
+    re.IGNORECASE,
+)
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|totaal)\W*(\(.*\))?", re.IGNORECASE)
 # These could also begin the name of a member or a scenario.
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|average|mean|count|number of)\b", re.IGNORECASE)
 _NOTE = re.compile(
-    r"[*#©†]|\(?\d[\d,]* (rows?|records?)\b"
+    r"[*#©†]|[-=_~`]{3,}$|\(?\d[\d,]* (rows?|records?)\b"
     r"|(notes?|sources?|end of|eof|generated|exported|printed|created|prepared|confidential|page|rows|records)\b",
     re.IGNORECASE,
 )
@@ -51,11 +56,11 @@ def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     usual = median_high(len(row) for row in rows.values() for _ in row)
     merits = {}
     for index, row in rows.items():
-        words = [cell for cell in row if not _VALUE.fullmatch(cell)]
+        words = [cell for cell in row if not _VALUE.fullmatch(cell[:50])]
         if 2 * len(row) > usual and words:
             # Among equals the first is the header, but in a lone column titles look the same and come before it.
             merits[index] = (names(words), len(words), index if usual == 1 and index + 1 in rows else -index)
-        if len(words) < len(row) and sum(earlier < index for earlier in merits) > 20:
+        if len(words) < len(row) and len(merits) > 20:
             break
     best = max(merits, key=merits.__getitem__, default=None)
     if best is None or (not merits[best][0] and 4 * merits[best][1] <= 3 * len(rows[best])):
@@ -81,8 +86,9 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
         start, written = header_row + 1, header_cells(grid, header_row)
         if header_row:
             remarks.note(f"The header is on row {start}; what is above it was passed over.")
-        # Database tools rule a line under the header.
-        if start < grid.cells.height and all(re.fullmatch("[-=]{2,}", cell) for cell in header_cells(grid, start)):
+        under = list(filter(None, header_cells(grid, start))) if start < grid.cells.height else []
+        if under and sum(map(bool, written)) > 1 and all(map(_UNIT.fullmatch, under)):
+            remarks.note("The row under the header holds only units or dashes, and was left out.")
             start += 1
     below = grid.cells.slice(start)
     empty = _rows_where(below, blank)

@@ -19,6 +19,7 @@ _MINUS = "-−–‐‑"
 _GAPS = " \u00a0\u202f\u2009'’"
 # All that may stand before or after the digits.
 _DRESS = "".join([_SIGNS, _CODES, _MINUS, _GAPS, "+()%\t\r\n"])
+_FULL_WIDTH = dict(zip("０１２３４５６７８９．，－％", "0123456789.,-%", strict=True))
 _OPENING_ROWS = 1000
 _NOTE = {".": "a decimal point", ",": "a decimal comma"}
 
@@ -55,6 +56,8 @@ def _read(text: pl.Series, mark: str) -> _Read:
     where = (values.is_null() & text.is_not_null()).arg_true()
     if len(where):
         dressed = text.gather(where)
+        if dressed.str.contains("[０-９]").any():
+            dressed = dressed.str.replace_many(_FULL_WIDTH)
         dressed = blanked(dressed, ~dressed.str.contains(_NUMBER[mark]))
         bare = {_OTHER[mark]: "", mark: "."} | dict.fromkeys(_GAPS, "")
         size = dressed.str.strip_chars(_DRESS).str.replace_many(bare).cast(pl.Float64, strict=False)

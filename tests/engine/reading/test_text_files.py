@@ -36,6 +36,10 @@ SAVED = {
     "ids kept as text by a formula": CLEAN.replace("001", '="001"'),
     "repeated header": CLEAN.replace("002", HEADER + "002"),
     "ruled header": HEADER + "--,----,---,-------,----\n" + ROWS,
+    "units under the header": HEADER + ",yyyy-mm-dd,(M/F),£ p.a.,-\n" + ROWS,
+    "nulls as padding": CLEAN.replace(",F", ",F\0\0"),
+    "full-width characters": CLEAN.replace("M,1269.6", "Ｍ,１２６９．６").replace("1951", "１９５１"),
+    "ruled off": CLEAN + "=====\n",
     "total": CLEAN + "Total,,,16270.1,\n",
     "notes": CLEAN + "\nGrand total,,,16270.1,\nNotes:\nAmounts are before tax\nSource: payroll, June\n",
     "row count": CLEAN + "\n(3 rows affected)\n",
@@ -133,6 +137,15 @@ def test_a_missing_file_is_refused(read, tmp_path):
 def test_a_file_past_a_limit_is_refused(read, limit):
     with pytest.raises(LimitError, match=f"limit (is|of) {next(iter(limit.values()))}"):
         read(CLEAN, Limits(**limit))
+
+
+def test_a_small_file_cannot_fill_memory_with_missing_fields(read):
+    with pytest.raises(LimitError, match="lack over"):
+        read("id,sex" + ",x" * 900 + "\n" + "1,M\n" * 100_000)
+
+
+def test_spare_separators_late_in_a_file_do_no_harm(read):
+    assert read(HEADER + ROWS * 100 + ROWS.replace("\n", ",,,\n") * 100).height == 600
 
 
 def test_a_file_at_the_limits_is_read(read):
