@@ -47,7 +47,7 @@ def mean(values: Floats) -> Estimate:
 def straight_line(x: Floats, y: Floats) -> StraightLine:
     """Regress y on x. A coefficient is a weighted sum Σ wᵢyᵢ, and its HC3 variance is Σ (wᵢ rᵢ / (1 − hᵢᵢ))²."""
     size = len(x)
-    if size < 3 or x.min() == x.max():
+    if size < 3 or x.min() == x.max() or not x.var():
         return StraightLine()
     centred = x - x.mean()
     slope_weights = centred / np.square(centred).sum()

@@ -68,7 +68,7 @@ def _long_labels(run: Evidence, middle: dict[str, Any], name: str) -> Iterator[L
     model, happened = middle[run.params.reference], middle["empirical"] or 0
     over, under = (0.55, min(max(model, happened) + 0.28, 0.95)), (0.5, max(min(model, happened) - 0.28, 0.06))
     if model < 0.25:  # No room beneath the curve.
-        places = (0.58, model + 0.2), (0.55, max(over[1], model + 0.35))
+        places = (0.55, model + 0.22), (0.55, max(over[1], model + 0.35))
     else:
         places = (over, under) if model - happened > 0.1 else (under, over)
     (x, y), (history_x, history_y) = places

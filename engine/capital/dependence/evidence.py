@@ -85,7 +85,8 @@ class Evidence:
     def likelier(self) -> str:
         """The t copula's joint chance against the Gaussian's at the highest level, which can be too small to hold."""
         ratio = self.tables["joint_exceedance"]["ratio"][-1]
-        return f"{'over a million' if ratio is None or ratio > 1e6 else wording.figure(ratio, 2)} times as likely"
+        multiple = "over a million" if ratio is None or ratio > 1e6 else wording.figure(ratio, 2)
+        return "about as likely" if multiple == "1" else f"{multiple} times as likely"
 
     def when(self, day: Any) -> str:
         return f"{day:%B} {day.year}" if self.period in ("month", "quarter", "year") else str(day)

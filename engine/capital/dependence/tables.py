@@ -43,12 +43,12 @@ def prepare(params: DependenceParams, loaded: Loaded) -> Observed | None:
 
 
 def seconds(params: DependenceParams, observed: Observed | None) -> float:
-    repairing = 1e-4 * len(params.matrix.factors) ** 2 if params.matrix else 0
+    repairing = 1e-5 * len(params.matrix.factors) ** 2 if params.matrix else 0
     if observed is None:
         return 0.02 + repairing
     rows, factors = len(observed.complete), len(observed.changes.values)
-    history = factors**2 * (2e-4 + 5e-8 * rows) + 6e-8 * rows * max(min(params.window, rows - params.window), 0)
-    return 0.05 + repairing + history + 1e-7 * rows * math.sqrt(rows) + params.trials * (1e-6 + 2e-8 * rows)
+    history = factors**2 * (7e-5 + 4e-8 * rows) + 6e-8 * rows * max(min(params.window, rows - params.window), 0)
+    return 0.05 + repairing + history + 1.5e-7 * rows * math.sqrt(rows) + params.trials * (1e-6 + 1.2e-8 * rows)
 
 
 def compute(params: DependenceParams, observed: Observed | None, job: Job) -> Tables:

@@ -43,16 +43,17 @@ def _graded(run: Evidence, rule: Rule, p_value: float, size: float, low: float, 
 
 def _too_few(run: Evidence, region: str, rule: Rule, use: Use, subject: str) -> Finding:
     size = run.row("fit", region)["n"]
+    place = {"capital": WHERE["capital"], "origin": "near the unstressed position", "all": "in the file"}[region]
     if size < LEAST_IN_REGION:
         found = f"only {wording.count(size, 'scenario lies', 'scenarios lie')}" if size else "no scenario lies"
-        reason = f"{found} there, and {LEAST_IN_REGION} are needed"
+        reason = f"{found} {place}, and {LEAST_IN_REGION} are needed"
     else:
-        reason = "the proxy gives almost the same loss in every scenario there"
+        reason = f"the proxy gives almost the same loss in every scenario {place}"
     return Finding(
         id=rule.id,
         status="amber",
         tested=False,
-        headline=f"{subject} {WHERE[region]} was not tested: {reason}.",
+        headline=f"{subject} was not tested: {reason}.",
         detail="Choose a spread of scenarios there on purpose, and run them through both models.",
         rule=rule,
         use=use,
@@ -65,7 +66,7 @@ def _scr_error(run: Evidence) -> Finding:
     params, row, size = run.params, run.row("scr_error", "capital"), run.row("fit", "capital")["n"]
     rule, scr, limit = rules.SCR_ERROR.under(params), params.of_scr(1), params.limit("capital")
     if size < LEAST_IN_REGION or row["low"] is None:
-        return _too_few(run, "capital", rule, "capital", "The error in the SCR, which rests on scenarios")
+        return _too_few(run, "capital", rule, "capital", "The error in the SCR")
     local, error, low, high = (row[name] for name in ("local_error", "scr_error", "low", "high"))
     # Enough digits to tell the two ends of the range apart.
     digits = 4 if high - low < scr / 50 else 3
@@ -105,7 +106,9 @@ def _scr_error(run: Evidence) -> Finding:
 def _region(run: Evidence, region: str, declared: Rule, use: Use) -> Finding:
     rule, row = declared.under(run.params), run.row("fit", region)
     if row["n"] < LEAST_IN_REGION:
-        return _too_few(run, region, rule, use, "The fit")
+        return _too_few(
+            run, region, rule, use, f"The fit for {'setting capital' if region == 'capital' else 'monitoring'}"
+        )
     error, where, limit = row["mean_error"], wording.sentence_case(WHERE[region]), run.params.limit(region)
     status = _graded(run, rule, row["bias_p"], error, row["mean_low"], row["mean_high"])
     verdict = {"capital": ": unfit for setting capital", "origin": ": unfit for daily monitoring", "all": ""}[region]

@@ -82,6 +82,13 @@ class ProxyParams(FileParams):
             raise ValueError("it cannot be 0")
         return scale
 
+    @field_validator("scr", "tolerance", "materiality", "origin_materiality")
+    @classmethod
+    def _not_vanishing(cls, value: float | None) -> float | None:
+        if value is not None and value < 1 / LARGEST_VALUE:
+            raise ValueError("it is too near 0 to work with")
+        return value
+
     def of_scr(self, share: float) -> float:
         """A share of the SCR, in the run's unit."""
         assert self.scr is not None

@@ -208,6 +208,7 @@ def spoilt(column, value):
         (SOUND.head(9), {}, "at least 10"),
         (SOUND, {"factors": ["gold"]}, "gold"),
         (SOUND, {"proxy_scale": 0}, "proxy_scale"),
+        (SOUND, {"scr": 1e-200}, "scr"),
     ],
 )
 def test_bad_input_is_named(data, params, named):
