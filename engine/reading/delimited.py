@@ -36,9 +36,9 @@ def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
     opening = data[:_OPENING_BYTES].decode(errors="ignore")
     if len(_CONTROL.findall(opening)) > len(opening) / 100 or _MARKUP.match(opening):
         raise InputError(_NO_TABLE.format(name))
-    if not opening.strip(",; \t\r\n"):
+    if not opening.removeprefix("sep=").strip(",; \t\r\n"):
         raise InputError(f"{name} is empty. Export it again, with a header row and its data.")
-    if opening.count("\r") > 2 * opening.count("\n") + opening.count("\r\r"):
+    if re.search(r"\r[^\n]", opening):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t]*\r?\n', data, re.IGNORECASE):
         # Excel does not show this line, so it has no row number.

@@ -12,6 +12,8 @@ SAVED = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "doubled cr after quotes": CLEAN.replace(",\n", ',""\n').replace("\n", "\r\r\n"),
+    "mixed line ends": CLEAN.replace("\n", "\r", 1).replace("\n", "\r\n", 1),
     "end of file mark": CLEAN + "\x1a",
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
