@@ -89,7 +89,8 @@ class Evidence:
         return "about as likely" if multiple == "1" else f"{multiple} times as likely"
 
     def when(self, day: Any) -> str:
-        return f"{day:%B} {day.year}" if self.period in ("month", "quarter", "year") else str(day)
+        month = f"{day:%B} {day.year}"
+        return {"month": month, "quarter": month, "year": str(day.year)}.get(self.period, str(day))
 
 
 def points(correlation: float) -> str:

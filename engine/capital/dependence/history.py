@@ -49,15 +49,17 @@ class History:
 
 def suits(table: "Table") -> bool:
     # A portfolio extract has dates and numbers too, but it is mostly of other kinds.
-    return _date_header(table) is not None and len(numeric_columns(table)) >= max(2, len(table.headers) - 2)
+    header = _date_header(table)
+    factors = set(numeric_columns(table)) - {header} if header else set()
+    return len(factors) >= max(2, len(table.headers) - 2)
 
 
 def load(table: "Table") -> History:
     date_header = _date_header(table) or "date"
     table.require(date_header)
-    dates = table.dates("date" if "date" in table.found else date_header).values
+    dates = _dates(table, "date" if "date" in table.found else date_header)
     # A column that is partly words stays a factor, and is refused if used: dropping it would change the pair unseen.
-    kinds = {name: table.kind(name) for name in table.others}
+    kinds = {name: table.kind(name) for name in table.others if name != date_header}
     parsed = {name: table.numbers(name) for name, kind in kinds.items() if kind in ("number", "text")}
     parsed = {name: cells for name, cells in parsed.items() if kinds[name] == "number" or cells.values.count() >= 10}
     table.settle()
@@ -82,11 +84,19 @@ def load(table: "Table") -> History:
 
 
 def _date_header(table: "Table") -> str | None:
-    """The column named as the date, or else the only one that holds dates."""
+    """The column named as the date, or else the only one that holds dates, or else the year."""
     if "date" in table.found:
         return table.found["date"]
     dated = [header for header in table.others if table.kind(header) == "date"]
-    return dated[0] if len(dated) == 1 else None
+    return dated[0] if len(dated) == 1 else None if dated else table.header("year")
+
+
+def _dates(table: "Table", name: str) -> pl.Series:
+    """An annual history often gives the year alone, which stands for its last day."""
+    years = table.text(name).cast(pl.Float64, strict=False)
+    if years.count() > table.height / 2 and ((years % 1 == 0) & years.is_between(1500, 2500)).all():
+        return pl.select(pl.date(pl.lit(years.cast(pl.Int32)), 12, 31)).to_series()
+    return table.dates(name).values
 
 
 def _in_date_order(table: "Table", header: str, dates: pl.Series, has_figures: Mask) -> Integers:

@@ -140,6 +140,13 @@ def test_a_vendors_file_is_read_like_a_clean_one():
         run(vendors.with_columns(pl.col("a").replace(".", "closed")))
 
 
+def test_an_annual_history_may_give_the_year_alone():
+    result = run(pl.DataFrame({"Year": np.arange(2020, 1980, -1), **normals(40)}))
+
+    assert result.tables["pairs"]["factor_1"].to_list() == ["a"]
+    assert "40 years, from 1981 to 2020" in result.finding("rows_used").headline
+
+
 def test_weekends_are_no_gap_and_the_first_change_may_reach_back_before_the_start():
     weekdays = [day for day in range(70) if day % 7 < 5]
 
