@@ -12,6 +12,8 @@ def figure(value: float, digits: int = 3) -> str:
     """Round to `digits` significant figures, but never within the units: 1,060, 12.3, 0.0045."""
     if value == 0:
         return "0"
+    if not 1e-9 <= abs(value) < 1e16:
+        return f"{value:.{min(digits, 3)}g}".replace("-", "−", value < 0)
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
     text = f"{value:,.{decimals}f}"
     return (text.rstrip("0").rstrip(".") if decimals else text).replace("-", "−")

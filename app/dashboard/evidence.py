@@ -37,9 +37,7 @@ def judged(finding: Finding) -> list[Any]:
     rule = finding.rule
     return [
         html.P([html.Strong(f"{wording.sentence_case(rule.measure).rstrip('.')}. "), rule.text]) if rule else None,
-        parts.muted("The pass marks are this firm's or Tailwise's own, not a regulator's.")
-        if rule and rule.marks
-        else None,
+        parts.muted("These pass marks are our own, not a regulator's.") if rule and rule.marks else None,
     ]
 
 

@@ -22,8 +22,6 @@ PACE = live.Pace("variation")
 
 def controls(caller: Caller, run: Run) -> list[Any]:
     study = registry.find(run.study)
-    if not study.live:
-        return []
     left_to_data = any(run.params.get(declared.param) is None for declared in study.live)
     tables = runs.small_tables(caller, run.id) if left_to_data else {}
     widgets = []
@@ -42,8 +40,7 @@ def controls(caller: Caller, run: Run) -> list[Any]:
             labels = control_of(study.params.model_fields[name]).labels
             options = [{"value": option, "label": words} for option, words in labels.items()]
             widgets.append(dmc.Select(id={"live": name}, label=label, data=options, value=value, allowDeselect=False))
-        else:
-            value = declared.resolved(tables) if value is None else value
+        elif (value := declared.resolved(tables) if value is None else value) is not None:
             scale = {"min": declared.low, "max": declared.high, "step": declared.step}
             widgets.append(
                 live.slider(
@@ -51,10 +48,12 @@ def controls(caller: Caller, run: Run) -> list[Any]:
                     {"reads": name},
                     label,
                     _reading(declared, value),
-                    declared.low if value is None else value,
+                    value,
                     **scale,
                 )
             )
+    if not widgets:
+        return []
     reset = html.Button("Reset", className="button", **parts.sends("refresh", {}))
     bar = html.Section([html.H2("What if…"), *widgets, reset], className="card live-controls")
     return [bar, *PACE.stores({"run": run.id, "changes": {}}), dcc.Store(id="variation-study", data=run.study)]
@@ -68,8 +67,8 @@ def shown(run: Run, result: Result, changes: Mapping[str, Any]) -> list[Any]:
     ]
 
 
-def _reading(declared: Live, value: float | None) -> str:
-    return "Not set" if value is None else wording.percent(value, 3) if declared.percent else wording.figure(value)
+def _reading(declared: Live, value: float) -> str:
+    return wording.percent(value, 3) if declared.percent else wording.figure(value)
 
 
 @callback(

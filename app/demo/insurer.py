@@ -9,7 +9,7 @@ from app.services import accounts, datasets, reviews, runs
 from app.services.access import Caller, operator
 from app.services.site import Site
 from app.store.models import Role
-from engine.capital.examples import market_history, out_of_sample
+from engine.capital.examples import HISTORY_PARAMS, SCENARIO_PARAMS, market_history, out_of_sample
 from engine.mortality.examples import annuity_extract
 
 MILLIONS = {"currency": "GBP", "scale": 1_000_000}
@@ -25,18 +25,22 @@ def build(site: Site, head_name: str, chief_name: str, director_name: str) -> No
         data = datasets.upload(head, file[0], [file[1].write_csv().encode()]).id if file else None
         return runs.run_here(head, runs.NewRun(name=name, study=study, data=data, params=params)).id
 
-    proxy = {"convention": "loss", "scr": 1000, "factors": ["equity", "credit_spread", "longevity", "lapse"]}
-    transform = {"equity": "log_return", "credit_spread": "diff", "property": "log_return", "bond_yield": "diff"}
     done = (
-        run("Proxy model", "proxy", ("out_of_sample.csv", out_of_sample(understates_tail=True)), **proxy, **MILLIONS),
+        run(
+            "Proxy model",
+            "proxy",
+            ("out_of_sample.csv", out_of_sample(understates_tail=True)),
+            **SCENARIO_PARAMS,
+            scr=1000,
+            **MILLIONS,
+        ),
         run("Operational risk", "ersatz", reference={"mean": 20}, **MILLIONS),
         run(
             "Shares and credit",
             "dependence",
-            ("markets.csv", market_history(df=3)),
-            flip=["equity"],
-            transform=transform,
-            rho=0.35,
+            ("markets.csv", market_history(df=3, seed=4)),
+            **HISTORY_PARAMS,
+            rho=0.5,
         ),
         run(
             "Bought-in annuities",

@@ -17,7 +17,7 @@ def cell_text(value: Any) -> str:
         case float():
             return wording.figure(value, 5)
         case Mapping():
-            said = {key: part for key, part in value.items() if part is not None and part != {}}
+            said = {key: part for key, part in value.items() if is_said(part)}
             parts = (
                 f"{key} ({cell_text(part)})" if isinstance(part, Mapping) else f"{key} {cell_text(part)}"
                 for key, part in said.items()
@@ -26,3 +26,8 @@ def cell_text(value: Any) -> str:
         case list() | tuple():
             return ", ".join(map(cell_text, value)) or "none"
     return str(value)
+
+
+def is_said(value: Any) -> bool:
+    """Whether a param holds anything, at any depth."""
+    return any(map(is_said, value.values())) if isinstance(value, Mapping) else value is not None

@@ -45,7 +45,8 @@ def dataset_page(caller: Caller, query: Query, dataset_id: str) -> Page:
             _problem(dataset, seen.problem) if seen.problem else None,
             _suited(dataset, study),
             _preview(table) if table else None,
-            parts.grid([_how_read(dataset, table), _mapping(dataset, expected, table) if expected and table else None]),
+            _how_read(dataset, table),
+            _mapping(dataset, expected, table) if expected and table else None,
         ],
     )
 
@@ -138,7 +139,7 @@ def _mapping(dataset: Dataset, expected: Input, table: Table) -> html.Section:
         form.select("decimal", "Decimal mark", DECIMALS, dataset.reading.get("decimal")),
     ]
     return parts.card(
-        f"Its columns, as {expected.title[0].lower()}{expected.title[1:]}",
+        f"{expected.title}: which column is which",
         form(
             parts.grid(columns, "fields"),
             *codes,

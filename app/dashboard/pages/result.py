@@ -8,7 +8,7 @@ from app.dashboard import evidence, parts, tables, variations
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import CALLER, go, refresh
-from app.render.cells import cell_text
+from app.render.cells import cell_text, is_said
 from app.services import reviews, runs, what_if
 from app.services.access import Caller
 from app.store.models import UNFINISHED, Run
@@ -101,7 +101,7 @@ def _provenance(run: Run, result: Result) -> html.Section:
     settings = [
         (fields[name].title or name if name in fields else name, cell_text(value))
         for name, value in result.params.items()
-        if value is not None and cell_text(value) != "none"
+        if is_said(value)
     ]
     files = [
         fact

@@ -13,6 +13,7 @@ from app.services import runs, what_if
 from app.services.access import Caller
 from app.services.inputs import Request
 from engine import Finding, Result, wording
+from engine.charts import Chart
 from engine.errors import Refusal
 from engine.ersatz.exceedance.what_if import Banner, banner
 from engine.ersatz.references import FAMILIES
@@ -29,7 +30,7 @@ DOTS_ACROSS, DOTS_DOWN = 50, 20
 def what_if_page(caller: Caller, query: Query) -> Page:
     choices = validated(Choices, {key: value for key, value in query.items() if key in Choices.model_fields})
     result, origin = _explore(caller, choices)
-    words, charts = banner(result), {chart.id: chart for chart in result.charts}
+    words, charts = _words_and_charts(result)
     actions = [html.Button("Copy link", className="button", **parts.data(copy="address"))]
     if caller.is_analyst:
         actions.append(html.Button("Keep as a run", id="world-keep", className="button primary"))
@@ -66,6 +67,13 @@ def _explore(caller: Caller, choices: Choices) -> tuple[Result, evidence.Origin]
     params = choices.params()
     result = what_if.explore(caller, Request(study="ersatz", params=params))
     return result, evidence.Origin("Generated histories", study="ersatz", params=params)
+
+
+def _words_and_charts(result: Result) -> tuple[Banner, dict[str, Chart]]:
+    words, charts = banner(result), {chart.id: chart for chart in result.charts}
+    # The bars' own title would repeat the page's headline.
+    charts["exceedance"] = charts["exceedance"].model_copy(update={"title": words.comparison})
+    return words, charts
 
 
 def _value(choices: Choices, key: str) -> Any:
@@ -205,7 +213,7 @@ def answer_world(asked: dict[str, Any]) -> list[Any]:
         result, origin = _explore(CALLER.get(), validated(Choices, asked["choices"]))
     except Refusal as refusal:
         return ["We cannot answer that one", str(refusal), "", None, *[no_update] * (1 + 4 * len(MAIN_CHARTS))]
-    words, charts = banner(result), {chart.id: chart for chart in result.charts}
+    words, charts = _words_and_charts(result)
     others = [chart for chart in result.charts if chart.id not in MAIN_CHARTS and asked["more"]]
     return [
         words.headline,
