@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from datetime import date
 
 _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SIGNS = {"GBP": "£", "USD": "$", "EUR": "€", "JPY": "¥"}
@@ -47,6 +48,14 @@ def count(number: int, singular: str, plural: str | None = None, *, words: bool 
     """A number and its noun: "1 row", "2,615 deaths", or with `words` "ten years"."""
     noun = singular if number == 1 else plural or f"{singular}s"
     return f"{spelt(number) if words else f'{number:,}'} {noun}"
+
+
+def month(day: date) -> str:
+    return f"{day:%B} {day.year}"
+
+
+def full_date(day: date) -> str:
+    return f"{day.day} {month(day)}"
 
 
 def listing(items: Iterable[str], last: str = "and") -> str:

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.reading.arrays import Bools, Ints
 from engine.simulation import Floats
-
-Integers = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
 
 Z_95 = 1.959964
 # Runs this short are quicker to compare pair by pair than to sort.
@@ -46,7 +44,7 @@ def cosine(xy: Floats, xx: Floats, yy: Floats) -> Floats:
         return np.asarray(np.clip(xy / np.sqrt(xx * yy), -1, 1))
 
 
-def spearman_interval(spearman: Floats, size: Integers) -> tuple[Floats, Floats]:
+def spearman_interval(spearman: Floats, size: Ints) -> tuple[Floats, Floats]:
     """95%: tanh(atanh r ± z sqrt((1 + r²/2)/(n − 3))), the Bonett-Wright variance on Fisher's scale."""
     with np.errstate(divide="ignore", invalid="ignore"):
         centre, reach = np.arctanh(spearman), Z_95 * np.sqrt((1 + spearman**2 / 2) / (size - 3))
@@ -71,23 +69,23 @@ def kendall(x_ranks: Floats, y_ranks: Floats) -> Floats:
     return cosine(untied - 2 * _inversions(y_by_x), x_untied, y_untied)
 
 
-def _run_starts(ordered: NDArray[Any]) -> Mask:
+def _run_starts(ordered: NDArray[Any]) -> Bools:
     starts = np.ones(ordered.shape, dtype=bool)
     starts[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     return starts
 
 
-def _tied_pairs(ordered: Integers) -> Floats:
+def _tied_pairs(ordered: Ints) -> Floats:
     position = np.arange(ordered.shape[-1], dtype=np.int32)
     earlier_equals = position - np.maximum.accumulate(_run_starts(ordered) * position, axis=-1)
     return np.asarray(earlier_equals.sum(axis=-1, dtype=np.int64), dtype=float)
 
 
-def _inversions(values: Integers) -> Integers:
+def _inversions(values: Ints) -> Ints:
     """Pairs out of order, by a merge sort: each merge moves a right-hand value past the larger left-hand ones."""
     batch, size = values.shape[:-1], values.shape[-1]
 
-    def runs(length: int) -> Integers:
+    def runs(length: int) -> Ints:
         # Padding is larger than every value, so it is never out of order.
         padded = np.full((*batch, size + -size % length), 2**30 - 1, dtype=np.int32)
         padded[..., :size] = values

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from engine.capital.ranks import Integers
+from engine.reading.arrays import Ints
 from engine.simulation import Floats
 
 
@@ -102,7 +102,7 @@ def _explained_by_cubic(z: Floats, y: Floats) -> tuple[float, int]:
     return float((np.square(powers @ y @ directions[:, real]) / spreads[real]).sum()), int(real.sum())
 
 
-def _explained_by_products(z: Floats, y: Floats) -> tuple[Floats, Integers]:
+def _explained_by_products(z: Floats, y: Floats) -> tuple[Floats, Ints]:
     """Every product at once, from three Gram matrices."""
     pairs = np.triu_indices(len(z), 1)
     squares = z * z

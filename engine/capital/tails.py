@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.capital.ranks import Integers, quantile_rank
+from engine.capital.ranks import quantile_rank
+from engine.reading.arrays import Ints
 from engine.simulation import Chunk, Floats, Job, chunk_sizes, simulate
 
 Singles = NDArray[np.float32]
@@ -15,13 +16,13 @@ Singles = NDArray[np.float32]
 BLOCK_POINTS = 2**16
 
 
-def depths(ranks: Floats, levels: Floats) -> Integers:
+def depths(ranks: Floats, levels: Floats) -> Ints:
     """For the upper tail then the lower, how many of the rising `levels` each rank lies beyond."""
     beyond = ranks.shape[-1] + 1
     return np.searchsorted(levels * beyond + 1e-9, np.stack([ranks, beyond - ranks])).astype(np.int16)
 
 
-def counts_by_level(depth: Integers, levels: int) -> Integers:
+def counts_by_level(depth: Ints, levels: int) -> Ints:
     """How many points along the last axis lie beyond each level."""
     batch = depth.shape[:-1]
     cells = depth + (levels + 1) * np.arange(np.prod(batch, dtype=int)).reshape(*batch, 1)
@@ -29,7 +30,7 @@ def counts_by_level(depth: Integers, levels: int) -> Integers:
     return at_depth[..., :0:-1].cumsum(axis=-1)[..., ::-1]
 
 
-def observed_counts(x_ranks: Floats, y_ranks: Floats, levels: Floats) -> tuple[Integers, Floats]:
+def observed_counts(x_ranks: Floats, y_ranks: Floats, levels: Floats) -> tuple[Ints, Floats]:
     """The points in both tails, and the mean of the numbers in each, as [tail, ..., level]."""
     x, y = depths(x_ranks, levels), depths(y_ranks, levels)
     joint, x_alone, y_alone = (counts_by_level(depth, len(levels)) for depth in (np.minimum(x, y), x, y))
@@ -40,18 +41,18 @@ def observed_counts(x_ranks: Floats, y_ranks: Floats, levels: Floats) -> tuple[I
 class Envelope:
     """`at_most[tail, level, c]` is the number of samples whose joint count is c or less."""
 
-    at_most: Integers
+    at_most: Ints
     trials: int
 
-    def quantile(self, level: float) -> Integers:
+    def quantile(self, level: float) -> Ints:
         return np.asarray((self.at_most < quantile_rank(level, self.trials)).sum(axis=-1))
 
-    def p_value(self, counts: Integers) -> Floats:
+    def p_value(self, counts: Ints) -> Floats:
         """(1 + samples with a count at least as high) / (trials + 1)."""
         fewer = np.take_along_axis(self.at_most, np.maximum(counts - 1, 0)[..., None], axis=-1)[..., 0]
         return np.asarray((1 + self.trials - np.where(counts > 0, fewer, 0)) / (self.trials + 1))
 
-    def critical_count(self, significance: float) -> Integers:
+    def critical_count(self, significance: float) -> Ints:
         """The least count whose p-value is below `significance`."""
         return np.asarray(1 + ((1 + self.trials - self.at_most) / (self.trials + 1) >= significance).sum(axis=-1))
 
@@ -72,7 +73,7 @@ def envelope(
     return Envelope(tally.cumsum(axis=-1, out=tally), trials)
 
 
-def partners(rng: np.random.Generator, samples: int, size: int, rho: float, df: float | None) -> Integers:
+def partners(rng: np.random.Generator, samples: int, size: int, rho: float, df: float | None) -> Ints:
     """Draw samples as ranks: from the smallest y upwards, the position of its x. That needs no margins."""
     x = _draw(rng, (samples, size), df)
     x.sort(axis=-1)
@@ -98,8 +99,8 @@ def _draw(rng: np.random.Generator, shape: tuple[int, int], df: float | None) ->
 
 
 def _simulated_counts(
-    x_depths: Integers, y_depths: Integers, levels: int, rho: float, df: float | None, block: int, chunk: Chunk
-) -> Integers:
+    x_depths: Ints, y_depths: Ints, levels: int, rho: float, df: float | None, block: int, chunk: Chunk
+) -> Ints:
     """A row for each sample: its joint counts in the upper tail, then in the lower."""
     rng, size = chunk.rng(), x_depths.shape[-1]
     upper, lower = np.count_nonzero(y_depths, axis=-1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from engine.capital import ranks
-from engine.capital.ranks import Integers
+from engine.reading.arrays import Ints
 from engine.simulation import Floats
 
 BLOCK_POINTS = 2**16
@@ -33,7 +33,7 @@ def spearman_from_start(x: Floats, y: Floats) -> Floats:
     return ranks.cosine(np.concatenate(products), _rank_squares(x_codes), _rank_squares(y_codes))[::-1]
 
 
-def _rank_squares(codes: Integers) -> Floats:
+def _rank_squares(codes: Ints) -> Floats:
     """Σ a² over each first m rows, where a is twice the centred rank: (m³ − Σ ties³)/3."""
     order = np.argsort(codes, kind="stable")
     earlier_equals = np.empty(len(codes))
@@ -50,7 +50,7 @@ def _below_less_above(weights: Floats, axis: int = 0) -> Floats:
 class _Margin:
     """One risk's rows, split into the old ones and a block of new ones."""
 
-    def __init__(self, codes: Integers, old: int) -> None:
+    def __init__(self, codes: Ints, old: int) -> None:
         span, new = codes.max() + 1, codes[old:]
         among_old = _below_less_above(np.bincount(codes[:old], minlength=span).astype(float))
         self.old_ranks = among_old[codes[:old]]
@@ -67,7 +67,7 @@ class _Margin:
         return np.asarray(_below_less_above(by_cell)[self.new_cells])
 
 
-def _rank_products(x_codes: Integers, y_codes: Integers, old: int) -> Floats:
+def _rank_products(x_codes: Ints, y_codes: Ints, old: int) -> Floats:
     """Σ ab after each new row. An old row's a falls by sign(new − old) for each new row, and its b likewise."""
     x, y = _Margin(x_codes, old), _Margin(y_codes, old)
     grid = np.bincount(x.old_cells * y.cells + y.old_cells, minlength=x.cells * y.cells).reshape(x.cells, y.cells)

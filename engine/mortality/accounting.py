@@ -7,19 +7,20 @@ import numpy as np
 import polars as pl
 
 from engine import wording
-from engine.mortality.arrays import NEVER, YEAR, Bools, Floats, Ints, day_number
+from engine.mortality.arrays import NEVER, YEAR, day_number
 from engine.mortality.columns import ALIVE, DEAD, OTHER
 from engine.mortality.extract import Ages, Dates, Extract
 from engine.mortality.merging import Payments, merge
 from engine.mortality.params import ExtractParams
 from engine.mortality.risk_sets import Spells
+from engine.reading.arrays import Bools, Ints
+from engine.simulation import Floats
 
 FAULTS = ("unreadable", "duplicate", "missing_end_date", "date_order", "implausible_age")
 REASONS = ("used", *FAULTS, "merged", "no_exposure")
 USED, UNREADABLE, DUPLICATE, MISSING_END_DATE, DATE_ORDER, IMPLAUSIBLE_AGE, MERGED, NO_EXPOSURE = range(len(REASONS))
 ENDED_AS = {"dead": (DEAD, "dead"), "leaver": (OTHER, "leavers"), "ignore": (ALIVE, "still alive")}
 OLDEST_AGE = 115
-AGES_BY_DAY = np.arange(int(OLDEST_AGE * YEAR) + 1) / YEAR
 
 
 class Reasons:
@@ -102,9 +103,8 @@ def account_by_age(extract: Extract, ages: Ages, reasons: Reasons) -> Ledger:
     reasons.give(IMPLAUSIBLE_AGE, "entry_age", ages.entry < 0)
     reasons.give(NO_EXPOSURE, "exit_age", ages.exit == ages.entry)
     observed, dead = reasons.codes == USED, extract.status == DEAD
-    both = np.where(observed, [ages.entry, ages.exit], 0)
-    distinct, (entry, exit) = np.unique(both, return_inverse=True)
-    spells = Spells(distinct, entry, exit, np.flatnonzero(observed & dead))
+    entry, exit = np.where(observed, ages.entry, 0), np.where(observed, ages.exit, 0)
+    spells = Spells(entry, exit, np.flatnonzero(observed & dead))
     unexposed = reasons.rows([NO_EXPOSURE])
     return Ledger(extract, reasons, observed, spells, extract.status, extract.pension, unexposed[dead[unexposed]], None)
 
@@ -130,7 +130,7 @@ def account_by_date(extract: Extract, dates: Dates, reasons: Reasons, params: Ex
     birth, unobserved = dates.birth.copy(), np.flatnonzero(~observed)
     birth[unobserved] = entry[unobserved] = exit[unobserved] = first_day
     deaths = np.flatnonzero(observed & dead & (payments.end <= last_day))
-    spells = Spells(AGES_BY_DAY, entry - birth, exit - birth, deaths)
+    spells = Spells(entry - birth, exit - birth, deaths)
     calendar = Calendar(first_day, last_day, birth, entry, exit, payments)
     return Ledger(extract, reasons, observed, spells, payments.status, payments.pension, dead_on_entry, calendar, notes)
 
@@ -170,7 +170,7 @@ def _find_faults(extract: Extract, dates: Dates, payments: Payments, reasons: Re
     )
     reasons.give(DATE_ORDER, "transfer_in_date", dates.begin > extract_day)
     reasons.give(DATE_ORDER, end_column, (end < dates.begin) | (ended & (end > extract_day)))
-    reasons.give(IMPLAUSIBLE_AGE, "date_of_birth", np.minimum(end, extract_day) - dates.birth >= len(AGES_BY_DAY))
+    reasons.give(IMPLAUSIBLE_AGE, "date_of_birth", np.minimum(end, extract_day) - dates.birth > int(OLDEST_AGE * YEAR))
 
 
 def in_force(ledger: Ledger, calendar: Calendar, days: Ints) -> Ints:

@@ -1,14 +1,11 @@
-"""Array types, and dates as whole day numbers counted from 1970-01-01."""
+"""Dates as whole day numbers counted from 1970-01-01."""
 
 from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
+from engine.reading.arrays import Ints
 
 YEAR = 365.25
 # A blank date. It is later than any real one, so a pension with no end date never ends.
@@ -34,7 +31,3 @@ def new_years_days(first: int, last: int) -> Ints:
     """Every 1 January from `first` to `last`."""
     start, stop = np.array([first - 1, last], "datetime64[D]").astype("datetime64[Y]")
     return np.arange(start + 1, stop + 1).astype("datetime64[D]").astype(np.int64)
-
-
-def in_words(day: date) -> str:
-    return f"{day.day} {day:%B} {day.year}"

@@ -1,6 +1,7 @@
 """Can the data be trusted? Each check looks for the trace that a known fault of administration leaves."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,13 @@ import polars as pl
 from engine.findings import Rule, Status
 from engine.mortality import accounting, identity, rules
 from engine.mortality.accounting import Calendar, Ledger
-from engine.mortality.arrays import YEAR, Floats, Ints, as_date, new_years_days
+from engine.mortality.arrays import YEAR, as_date, new_years_days
 from engine.mortality.columns import DEAD
 from engine.mortality.extract import Dates
 from engine.mortality.risk_sets import RiskSet, log_rank
 from engine.params import Params
+from engine.reading.arrays import Ints
+from engine.simulation import Floats
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,9 @@ def audit(ledger: Ledger, params: Params) -> dict[str, Check]:
         (rules.DATE_ORDER, date_order),
         (rules.BULK_TRANSFER, bulk_transfer),
     )
-    return {rule.id: check(ledger, rule.under(params)) for rule, check in checks}
+    with ThreadPoolExecutor(2) as pool:
+        running = {rule.id: pool.submit(check, ledger, rule.under(params)) for rule, check in checks}
+    return {name: check.result() for name, check in running.items()}
 
 
 def audit_table(checks: dict[str, Check]) -> pl.DataFrame:

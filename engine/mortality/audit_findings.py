@@ -6,12 +6,11 @@ from datetime import date
 from engine.findings import Finding, Rule, worst
 from engine.mortality import rules
 from engine.mortality.accounting import FAULTS
-from engine.mortality.arrays import in_words
 from engine.mortality.audit import Check
 from engine.mortality.disclosure import about, shown_rows
 from engine.params import Params
 from engine.study import Tables
-from engine.wording import count, figure, listing, percent, sentence_case, spelt
+from engine.wording import count, figure, full_date, listing, percent, sentence_case, spelt
 
 Words = tuple[str, str]
 # What each check looks at, and what it needs.
@@ -81,7 +80,7 @@ def _missing_deaths(check: Check) -> Words:
         else (f"deaths run at only {percent(check.value or 0, 1)} of their later rate")
     )
     return (
-        f"Before {day.year} {level}, so the curves overstate survival. Start the study on {in_words(day)}.",
+        f"Before {day.year} {level}, so the curves overstate survival. Start the study on {full_date(day)}.",
         "Records of the dead are often left behind at a change of system, while survivors keep their start dates. "
         "The comparison allows for age. Life expectancies are withheld until the study starts later.",
     )
@@ -176,7 +175,7 @@ def _bulk_transfer(check: Check) -> Words:
     moved = "were transferred in" if check.sign == "in" else "left alive"
     return (
         f"{sentence_case(about(check.value or 0))} members {moved} on one day, "
-        f"{in_words(date.fromisoformat(check.subject or ''))}, so the people studied may differ before and after.",
+        f"{full_date(date.fromisoformat(check.subject or ''))}, so the people studied may differ before and after.",
         "The curves count each life only while it is in view, so they allow for this unless those who moved were "
         "healthier or frailer than the rest.",
     )

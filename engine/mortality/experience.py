@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from engine import wording
 from engine.errors import InputError
+from engine.memory import Memory
 from engine.mortality import accounting, audit, grouping, refusals, rules
 from engine.mortality.accounting import Ledger
-from engine.mortality.arrays import Floats, as_date, in_words, month_ends
-from engine.mortality.extract import Dates, Extract, Memory
+from engine.mortality.arrays import as_date, month_ends
+from engine.mortality.extract import Dates, Extract
 from engine.mortality.grouping import Groups
 from engine.mortality.params import ExtractParams
 from engine.mortality.risk_sets import RiskSet, risk_sets
+from engine.simulation import Floats
 from engine.study import Tables, TableSpec
 
 # The params that the accounting, the refusals and the audit depend on.
@@ -47,7 +50,8 @@ class Experience:
     # Women, then men; none if the file does not say.
     sexes: Sequence[RiskSet]
     in_force: pl.DataFrame
-    memory: Memory = field(default_factory=Memory)
+    groupings: Memory[tuple[Groups, Sequence[RiskSet]]] = field(default_factory=lambda: Memory(1))
+    starts: Memory[RowsUsed] = field(default_factory=lambda: Memory(1))
 
     def grouped(self, names: Sequence[str], params: ExtractParams) -> tuple[Groups, Sequence[RiskSet]]:
         columns = tuple(dict.fromkeys(grouping.resolve(self.ledger.extract, name) for name in names))
@@ -63,10 +67,10 @@ class Experience:
                 return groups, self.sexes
             return groups, risk_sets(self.ledger.spells, groups.codes, len(groups.labels))
 
-        return self.memory.recall("groups", (columns, tuple(params.pension_bands)), split)
+        return self.groupings.recall((columns, tuple(params.pension_bands)), split)
 
     def beyond(self, start_age: float, params: ExtractParams) -> RowsUsed:
-        return self.memory.recall("used", start_age, lambda: self._rows_used(start_age, params))
+        return self.starts.recall(start_age, lambda: self._rows_used(start_age, params))
 
     def _rows_used(self, start_age: float, params: ExtractParams) -> RowsUsed:
         ledger = self.ledger
@@ -74,7 +78,7 @@ class Experience:
         sex_gap = audit.sex_gap(self.sexes, start_age, rules.SEX_GAP.under(params))
         notes = [*ledger.extract.notes, *ledger.notes]
         if calendar := ledger.calendar:
-            first, last = (in_words(as_date(day)) for day in (calendar.first_day, calendar.last_day))
+            first, last = (wording.full_date(as_date(day)) for day in (calendar.first_day, calendar.last_day))
             notes.append(f"The study runs from {first if params.study_start else 'the first entry'} to {last}.")
         tables = ledger.tables(used) | {
             "in_force": self.in_force,
@@ -87,7 +91,7 @@ class Experience:
 
 def experience(extract: Extract, params: ExtractParams) -> Experience:
     """Raises the first refusal that applies. The last window is remembered, so that a what-if only regroups."""
-    return extract.memory.recall("window", params.model_dump_json(include=WINDOW), lambda: _examine(extract, params))
+    return extract.windows.recall(params.model_dump_json(include=WINDOW), lambda: _examine(extract, params))
 
 
 def _examine(extract: Extract, params: ExtractParams) -> Experience:

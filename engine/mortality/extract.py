@@ -1,40 +1,31 @@
 """An extract as typed arrays, whatever the study's params: read once, then studied any number of times."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from engine import wording
 from engine.errors import Choice, InputError, Question
+from engine.memory import Memory
 from engine.mortality import identity
-from engine.mortality.arrays import NEVER, Bools, Floats, Ints, day_number
+from engine.mortality.arrays import NEVER, day_number
 from engine.mortality.columns import ALIVE, DEAD, OTHER, TITLES
+from engine.reading.arrays import Bools, Ints
+from engine.reading.spec import Limits
+from engine.simulation import Floats
 
 if TYPE_CHECKING:
+    from engine.mortality.experience import Experience
+    from engine.mortality.grouping import Groups
     from engine.reading.table import Table
 
-T = TypeVar("T")
 OPTIONAL_DATES = ("end_date", "date_of_death", "transfer_in_date", "date_reported")
 # Systems write "no date" as one of these, or as one beyond them.
 FAR_PAST, FAR_FUTURE = day_number(date(1900, 1, 1)), day_number(date(2099, 1, 1))
-
-
-class Memory:
-    """The last thing worked out under each name. Threads may share it: at worst two do the same work."""
-
-    def __init__(self) -> None:
-        self._last: dict[str, tuple[Hashable, Any]] = {}
-
-    def recall(self, name: str, key: Hashable, work_out: Callable[[], T]) -> T:
-        last = self._last.get(name)
-        if last is None or last[0] != key:
-            last = self._last[name] = (key, work_out())
-        value: T = last[1]
-        return value
 
 
 @dataclass(frozen=True)
@@ -76,7 +67,8 @@ class Extract:
     notes: tuple[str, ...]
     # For the columns that are read only when something is grouped by them.
     table: "Table"
-    memory: Memory = field(default_factory=Memory)
+    levels: "Memory[Groups]" = field(default_factory=lambda: Memory(Limits.columns))
+    windows: "Memory[Experience]" = field(default_factory=lambda: Memory(1))
 
     @property
     def rows(self) -> int:

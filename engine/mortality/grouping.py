@@ -11,9 +11,9 @@ import polars as pl
 from engine import wording
 from engine.errors import InputError, LimitError, ParamError
 from engine.mortality.accounting import Ledger
-from engine.mortality.arrays import Ints
 from engine.mortality.columns import IDENTIFIERS, SEXES, STATUSES
 from engine.mortality.extract import Extract
+from engine.reading.arrays import Ints
 
 MOST_GROUPS = 100
 UNKNOWN = "unknown"
@@ -102,7 +102,7 @@ def _column(ledger: Ledger, name: str, pension_bands: Sequence[float]) -> Groups
 
 
 def _levels(extract: Extract, name: str) -> Groups:
-    return extract.memory.recall(f"levels of {name}", None, lambda: _read_levels(extract, name))
+    return extract.levels.recall(name, lambda: _read_levels(extract, name))
 
 
 def _read_levels(extract: Extract, name: str) -> Groups:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.mortality.arrays import Ints
+from engine.reading.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,9 @@ NO_REPEATS = Repeats(*[np.array([], np.intp)] * 3)
 
 def postcode_prints(postcodes: pl.Series) -> Ints:
     """A fingerprint of each postcode, whatever its case and spacing; 0 where blank."""
-    plain = postcodes.str.to_uppercase().str.replace_all(" ", "", literal=True)
-    prints: Ints = plain.hash().to_numpy() * postcodes.is_not_null().to_numpy()
+    plain = pl.first().str.to_uppercase().str.replace_all(" ", "", literal=True)
+    hashed = postcodes.to_frame().lazy().select(plain.hash()).collect(engine="streaming").to_series()
+    prints: Ints = hashed.to_numpy() * postcodes.is_not_null().to_numpy()
     return prints
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from engine.mortality.arrays import Floats, Ints
 from engine.mortality.columns import DEAD
+from engine.reading.arrays import Ints
+from engine.simulation import Floats
 
 
 @dataclass(frozen=True)

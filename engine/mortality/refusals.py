@@ -11,10 +11,11 @@ from engine import wording
 from engine.errors import Choice, InputError, Question
 from engine.mortality import accounting
 from engine.mortality.accounting import Calendar, Ledger, Reasons
-from engine.mortality.arrays import NEVER, Ints, as_date, day_number, in_words, month_ends
+from engine.mortality.arrays import NEVER, as_date, day_number, month_ends
 from engine.mortality.columns import DEAD
 from engine.mortality.extract import Dates, Extract
 from engine.mortality.params import ALIVE_WITH_END_DATE, ExtractParams
+from engine.reading.arrays import Ints
 
 # Fewer rows or deaths than this are stray faults, which never stop a study.
 STRAY = 5
@@ -63,7 +64,8 @@ def check_dates(extract: Extract, dates: Dates, reasons: Reasons, params: Extrac
     late = np.count_nonzero((extract.status == DEAD) & (dates.end > extract_day) & (dates.end != NEVER) & sound)
     if late >= STRAY and params.extract_date:
         problems.append(
-            f"{late:,} deaths in {extract.name} are dated after the extract date, {in_words(params.extract_date)}. "
+            f"{late:,} deaths in {extract.name} are dated after the extract date, "
+            f"{wording.full_date(params.extract_date)}. "
             "Correct extract_date; to stop the study earlier than that, use study_end."
         )
         questions.append(_extract_date_question(likely_extract_date(dates)))

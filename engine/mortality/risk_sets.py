@@ -3,13 +3,18 @@
 A life is at risk on (entry, exit]: one entering at the age of a death is not at risk for it, one censored there is.
 """
 
+import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.mortality.arrays import Bools, Floats, Ints
+from engine.mortality.arrays import YEAR
+from engine.reading.arrays import Bools, Ints
+from engine.simulation import Floats
 
 Z_95 = 1.959964
 AGES_AT_ONCE = 20_000
@@ -17,16 +22,19 @@ AGES_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Spells:
-    """Entry and exit as positions in the ascending `ages`, so that any grouping of them is a matter of counting."""
+    """Ages at entry and exit: in days if they are whole numbers, as dates give them, and in years if floats."""
 
-    ages: Floats
-    entry: Ints
-    exit: Ints
+    entry: Ints | Floats
+    exit: Ints | Floats
     # The spells that end in death, by position.
     dead: Ints
 
     def last_beyond(self, age: float) -> Bools:
-        return self.exit >= int(np.searchsorted(self.ages, age, "right"))
+        return self.exit > (math.floor(age * YEAR) if _in_days(self.exit) else age)
+
+
+def _in_days(ages: Ints | Floats) -> TypeGuard[Ints]:
+    return ages.dtype.kind == "i"
 
 
 class Tally:
@@ -80,25 +88,21 @@ class RiskSet:
 
 def risk_sets(spells: Spells, group: Ints, groups: int) -> list[RiskSet]:
     """The risk set of each group, where `group` numbers each spell's from 0."""
-    width = len(spells.ages)
-    offset: Ints = group * (np.int32(width) if groups * width < 2**31 else np.int64(width))
-    entries, exits = offset + spells.entry, offset + spells.exit
-    tallies = (_tallies(cells, spells.ages, groups) for cells in (entries, exits, exits.take(spells.dead)))
+    ages = (spells.entry, spells.exit, spells.exit.take(spells.dead))
+    with ThreadPoolExecutor(2) as pool:
+        tallies = pool.map(_tallies, ages, (group, group, group.take(spells.dead)), [groups] * 3)
     return [RiskSet(*parts) for parts in zip(*tallies, strict=True)]
 
 
-def _tallies(cells: Ints, ages: Floats, groups: int) -> list[Tally]:
-    width = len(ages)
-    # Ages in days are few enough to count in place. Given ages may all differ, and then most cells would be empty.
-    if groups * width <= 4 * len(cells):
-        counts = np.bincount(cells)
-        filled = np.flatnonzero(counts > 0)
-        counts = counts[filled]
-    else:
-        filled, counts = np.unique(cells, return_counts=True)
-    edges = np.searchsorted(filled, np.arange(groups + 1) * width)
-    parts = map(slice, edges[:-1], edges[1:])
-    return [Tally(ages[filled[part] - number * width], counts[part]) for number, part in enumerate(parts)]
+def _tallies(ages: Ints | Floats, group: Ints, groups: int) -> list[Tally]:
+    # Ages in days are few enough to count in place. Given ages may all differ, and are sorted.
+    if _in_days(ages):
+        width = int(ages.max(initial=0)) + 1
+        by_day = np.bincount(group * np.int32(width) + ages, minlength=groups * width).reshape(groups, width)
+        filled = map(np.flatnonzero, by_day > 0)
+        return [Tally(days / YEAR, counts[days]) for counts, days in zip(by_day, filled, strict=True)]
+    members = (np.asarray(ages, float).take(np.flatnonzero(group == number)) for number in range(groups))
+    return [Tally(*np.unique(own, return_counts=True)) for own in members]
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ class Distinct:
         # The categories last only as long as a column that uses them.
         coded = cells.written.cast(pl.Categorical(categories))
         spellings = categories.to_series().str.strip_chars()
-        return cls(spellings.extend_constant(None, 1), coded.to_physical().fill_null(len(spellings)))
+        return cls(spellings.extend_constant(None, 1), coded.to_physical().fill_null(len(spellings)).rechunk())
 
     @cached_property
     def rows(self) -> pl.Series:
@@ -98,7 +98,7 @@ class Distinct:
 
 
 def nowhere(height: int) -> pl.Series:
-    return pl.repeat(False, height, eager=True)
+    return pl.Series([False]).new_from_index(0, height)
 
 
 def trimmed(cells: Cells) -> pl.Series:

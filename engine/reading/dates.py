@@ -19,6 +19,8 @@ _DAY_ZERO = {"excel": date(1899, 12, 30), "excel_1904": date(1904, 1, 1)}
 _RESAVE = "Export the file again with its dates as YYYY-MM-DD."
 # Two-digit years can be placed only if this many in a row are unused: else they may span over a century.
 _UNUSED_YEARS = 20
+# A monthly history whose two-digit years could end this recently is not from a century before.
+_RECENT_YEARS = 25
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class DateSurvey:
     def dated(self) -> bool:
         return stray(self.distinct.count(self.parts["filled"] & ~self.spelt), self.distinct.count(self.spelt))
 
+    def monthly(self, order: str) -> bool:
+        """Whether over a dozen rows step evenly, up or down, by 1 to 11 months. A few may be missing."""
+        months = (12 * self.parts["year"] + self.parts[order] // 100).set(~self.fits(order), None)
+        # Taken round a century of months, so that 99 runs on to 00.
+        steps = np.diff(months.gather(self.distinct.index).drop_nulls().to_numpy()) % 1200
+        counts = np.bincount(steps, minlength=1200)
+        even = int(max(*counts[1:12], *counts[-11:]))
+        return even >= 12 and stray(len(steps) - even, even)
+
     def common(self, chosen: pl.Series) -> bool:
         """Whether these spellings are more than slips."""
         count = self.distinct.count
@@ -64,8 +75,18 @@ def _clear_winner(surveys: Iterable[DateSurvey]) -> str | None:
     return next((order for order in proofs if stray(proofs[_OTHER[order]], proofs[order])), None)
 
 
+def _monthly_order(survey: DateSurvey) -> str | None:
+    """01/11/2021, 01/12/2021, 01/01/2022 are months, since nobody keeps only the first twelve days of each January."""
+    orders = list(filter(survey.monthly, _ORDERS))
+    return orders[0] if len(orders) == 1 else None
+
+
 def day_order(
-    survey: DateSurvey, circles: Iterable[Callable[[], Iterable[DateSurvey]]], given: str | None, remarks: Remarks
+    survey: DateSurvey,
+    circles: Iterable[Callable[[], Iterable[DateSurvey]]],
+    given: str | None,
+    remarks: Remarks,
+    history: bool,
 ) -> str:
     """Whether the day or the month comes first. `circles` are the sets of columns to consult, in turn."""
     parts = survey.parts
@@ -74,7 +95,7 @@ def day_order(
         return "dmy"
     _check_half_converted(survey, is_open, remarks)
     shown = next(filter(None, (_clear_winner(circle()) for circle in circles)), None)
-    order = given if given in _ORDERS else shown
+    order = given if given in _ORDERS else shown or (_monthly_order(survey) if history else None)
     if order and not (order == given and shown == _OTHER[order] and not survey.proof(order) and survey.proof(shown)):
         remarks.note(f"Dates were read {_ORDERS[order]}.")
         return order
@@ -112,6 +133,15 @@ def _check_half_converted(survey: DateSurvey, is_open: pl.Series, remarks: Remar
         )
 
 
+def recent_start(survey: DateSurvey, order: str) -> int | None:
+    """The first year of a monthly history with two-digit years, if it can be one that ended lately."""
+    short = survey.parts["short"] & survey.spelt
+    if not (survey.common(short) and survey.monthly(order)):
+        return None
+    now = date.today().year
+    return next((first for first, last in _spans(survey, short) if now - _RECENT_YEARS <= last <= now), None)
+
+
 def full_years(survey: DateSurvey, name: str, earliest: int | None, remarks: Remarks) -> pl.Series:
     years, short = survey.parts["year"], survey.parts["short"] & survey.spelt
     if earliest is not None and short.any():
@@ -125,7 +155,8 @@ def full_years(survey: DateSurvey, name: str, earliest: int | None, remarks: Rem
     return years.set(survey.parts["short"], None)
 
 
-def _century_question(survey: DateSurvey, short: pl.Series, name: str) -> list[Question]:
+def _spans(survey: DateSurvey, short: pl.Series) -> list[tuple[int, int]]:
+    """The first and last years that the two-digit ones could stand for; none if they may span over a century."""
     parts = survey.parts
     used = np.unique(parts["year"].filter(short).to_numpy())
     steps = np.diff(used, prepend=used[-1] - 100)
@@ -134,12 +165,17 @@ def _century_question(survey: DateSurvey, short: pl.Series, name: str) -> list[Q
     if steps.max() <= _UNUSED_YEARS or survey.common(placeholder):
         return []
     first, span = int(used[steps.argmax()]), 100 - int(steps.max())
-    starts = [century + first for century in (1800, 1900, 2000) if century + first + span < 2100]
+    return [(start, start + span) for start in range(1800 + first, 2100 - span, 100)]
+
+
+def _century_question(survey: DateSurvey, short: pl.Series, name: str) -> list[Question]:
+    if not (spans := _spans(survey, short)):
+        return []
     question = Question(
         text=f'Or say which years "{survey.cells.header}" covers.',
         param=("earliest_year", name),
-        choices=tuple(Choice(value=start, label=f"{start} to {start + span}") for start in starts),
-        suggestion=max(start for start in starts if start + span <= date.today().year),
+        choices=tuple(Choice(value=first, label=f"{first} to {last}") for first, last in spans),
+        suggestion=max(first for first, last in spans if last <= date.today().year),
     )
     return [question]
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from engine.reading.spec import Column
 
@@ -22,6 +23,11 @@ def key(header: str) -> str:
     return letters or header
 
 
+@cache
+def _keys(*names: str) -> frozenset[str]:
+    return frozenset(map(key, names))
+
+
 def _without_units(header: str) -> str:
     """Only units are dropped: "Pension (£ p.a.)" is a pension, but "Pension (spouse)" is something else."""
     return key(_UNITS.sub("", header.casefold()[:200]))
@@ -33,7 +39,7 @@ def candidates(headers: Iterable[str], columns: Sequence[Column]) -> dict[str, l
     matches: dict[str, list[str]] = {}
     for by_name in (True, False):
         for column in columns:
-            wanted = {key(name) for name in ([column.name] if by_name else [column.title, *column.synonyms])}
+            wanted = _keys(column.name) if by_name else _keys(column.title, *column.synonyms)
             taken = {header for found in matches.values() for header in found}
             found = [header for header, keys in spellings.items() if keys & wanted and header not in taken]
             if found:

@@ -49,22 +49,37 @@ class _Read(NamedTuple):
 
 def _read(text: pl.Series, mark: str) -> _Read:
     """Each cell's value under this decimal mark, or null. What a cast cannot read is stripped to its digits."""
-    plain = text
-    if mark == ",":
-        plain = blanked(text, text.str.contains(r"[.]")).str.replace(",", ".", literal=True)
+    plain = text.str.replace_many({",": ".", ".": ","}) if mark == "," else text
     values, percent = plain.cast(pl.Float64, strict=False), nowhere(len(text))
-    where = (values.is_null() & text.is_not_null()).arg_true()
+    where, dressed = _dressed(text, _unread(text, values), mark)
     if len(where):
-        dressed = text.gather(where)
-        if dressed.str.contains("[０-９]").any():
-            dressed = dressed.str.replace_many(_FULL_WIDTH)
-        dressed = blanked(dressed, ~dressed.str.contains(_NUMBER[mark]))
         bare = {_OTHER[mark]: "", mark: "."} | dict.fromkeys(_GAPS, "")
-        size = dressed.str.strip_chars(_DRESS).str.replace_many(bare).cast(pl.Float64, strict=False)
-        percent = percent.scatter(where, dressed.str.contains("%").fill_null(False))
-        size = (size / 100).zip_with(percent.gather(where), size)
-        values = values.scatter(where, (-size).zip_with(dressed.str.contains(rf"(?:^|[^eE])[{_MINUS}]|\("), size))
+        cell = pl.first()
+        size = cell.str.strip_chars(_DRESS).str.replace_many(bare).cast(pl.Float64, strict=False)
+        sizes, hundredths, negative = dressed.to_frame().select(
+            size=size, percent=cell.str.contains("%"), negative=cell.str.contains(rf"(?:^|[^eE])[{_MINUS}]|\(")
+        )
+        sizes = (sizes / 100).zip_with(hundredths, sizes)
+        values, percent = values.scatter(where, (-sizes).zip_with(negative, sizes)), percent.scatter(where, hundredths)
     return _Read(blanked(values, ~values.is_finite()), percent)
+
+
+def _unread(text: pl.Series, values: pl.Series) -> pl.Series:
+    """The positions of the cells that have text but no value."""
+    if values.null_count() == text.null_count():
+        return pl.Series(dtype=pl.UInt32)
+    return (values.is_null() & text.is_not_null()).arg_true()
+
+
+def _dressed(text: pl.Series, where: pl.Series, mark: str) -> tuple[pl.Series, pl.Series]:
+    """Of the cells at these positions, those that are numbers: their positions and their text."""
+    if where.is_empty():
+        return where, text.clear()
+    cells = text.gather(where)
+    if cells.str.contains("[０-９]").any():
+        cells = cells.str.replace_many(_FULL_WIDTH)
+    numeric = cells.str.contains(_NUMBER[mark])
+    return where.filter(numeric), cells.filter(numeric)
 
 
 @dataclass(frozen=True)
@@ -85,14 +100,19 @@ class NumberSurvey:
             self.read[mark] = _read(self.text, mark)
         return self.read[mark].values
 
-    @cached_property
+    @property
     def opening(self) -> "NumberSurvey":
+        return self if len(self.text) <= _OPENING_ROWS else self._first_rows
+
+    @cached_property
+    def _first_rows(self) -> "NumberSurvey":
         return NumberSurvey(self.text.head(_OPENING_ROWS))
 
     @cached_property
     def proofs(self) -> dict[str, int]:
         """How many cells only that mark can read."""
-        return {m: int((self.values(m).is_not_null() & self.values(_OTHER[m]).is_null()).sum()) for m in _OTHER}
+        both = (self.values(".") == self.values(",")).count()
+        return {mark: self.values(mark).count() - both for mark in _OTHER}
 
     @property
     def likelier(self) -> str:
@@ -113,9 +133,10 @@ class NumberSurvey:
 
     def unreadable(self, values: pl.Series) -> pl.Series:
         """The cells that have no value, and are not blank."""
-        left = values.is_null() & self.text.is_not_null()
-        where = left.arg_true()
-        return left.scatter(where, ~self.text.gather(where).str.strip_chars().str.contains(BLANK))
+        where, marks = _unread(self.text, values), nowhere(len(values))
+        if where.is_empty():
+            return marks
+        return marks.scatter(where, ~self.text.gather(where).str.strip_chars().str.contains(BLANK))
 
     def kind(self) -> Literal["number", "text", "empty"]:
         values = self.values(".").fill_null(self.values(","))

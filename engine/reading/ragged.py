@@ -4,12 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine.reading.arrays import Bools
 from engine.reading.cells import blank
 
-Rows = NDArray[np.bool_]
 
-
-def shifted(cells: pl.DataFrame, widths: NDArray[np.int64], header_width: int, named: int) -> Rows:
+def shifted(cells: pl.DataFrame, widths: NDArray[np.int64], header_width: int, named: int) -> Bools:
     """The rows whose values may be in the wrong columns. Separators missing or spare at a row's end do no harm.
 
     The header row has `header_width` fields, and the last that is not blank is number `named`.
@@ -33,7 +32,7 @@ def shifted(cells: pl.DataFrame, widths: NDArray[np.int64], header_width: int, n
     return faulty
 
 
-def _habit(rows: Rows) -> bool:
+def _habit(rows: Bools) -> bool:
     """Whether so many rows do this that it is how the file was written, and not damage."""
     return bool(rows.sum() >= max(5, len(rows) / 10) or (rows.all() and len(rows) > 1))
 

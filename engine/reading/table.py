@@ -23,6 +23,8 @@ from engine.reading.spec import Column, Limits, Reading
 __all__ = ["Parsed", "Table", "open_table"]
 
 T = TypeVar("T")
+# With fewer, a new thread spends longer compiling its patterns than reading its column.
+_ROWS_FOR_THREADS = 20_000
 
 
 def open_table(source: Any, columns: Sequence[Column], reading: Reading, limits: Limits) -> "Table":
@@ -76,20 +78,9 @@ class Table:
         ]
         if renamed:
             remarks.note(f"Columns were matched by their headers: {wording.listing(renamed)}.")
-        # The costly first pass over each expected column starts now, on both sides of whatever the study does next.
         self._passes: dict[tuple[Any, str], Future[Any]] = {}
-        first_pass: dict[str, Callable[[Cells], Any]] = {
-            "date": DateSurvey.of,
-            "number": NumberSurvey.of,
-            "code": Distinct.of,
-            "text": trimmed,
-        }
-        pool = ThreadPoolExecutor(pl.thread_pool_size())
-        for name, header in self.found.items():
-            if self.cells[header].dtype == pl.String:
-                work = first_pass[self._columns[name].kind]
-                self._passes[work, header] = pool.submit(work, self._cells(header))
-        pool.shutdown(wait=False)
+        if self.height >= _ROWS_FOR_THREADS:
+            self._start_first_passes()
 
     def header(self, name: str) -> str | None:
         if name in self._columns:
@@ -124,15 +115,17 @@ class Table:
         parsed = numbers.parse(cells, survey, mark, self._remarks)
         return _named(parsed if stored is None else Parsed(parsed.values.fill_null(stored), parsed.unreadable), name)
 
-    def dates(self, name: str) -> Parsed:
+    def dates(self, name: str, *, history: bool = False) -> Parsed:
+        """In a `history`, rows that step evenly by months can settle the day order and the century."""
         header = self._use(name)
         if self.cells[header].dtype == pl.Date:
             return _named(Parsed(self.cells[header], nowhere(self.height)), name)
         survey, given, remarks = self._once(DateSurvey.of, header), self._reading.date_format, self._remarks
         expected = [found for key, found in self.found.items() if self._columns[key].kind == "date"]
         circles = [partial(self._date_surveys, among) for among in ({header, *expected}, [header], self.headers)]
-        order = dates.day_order(survey, circles, given, remarks)
-        years = dates.full_years(survey, name, self._earliest.get(header), remarks)
+        order = dates.day_order(survey, circles, given, remarks, history)
+        earliest = self._earliest.get(header) or (dates.recent_start(survey, order) if history else None)
+        years = dates.full_years(survey, name, earliest, remarks)
         serials = dates.serial_dates(survey, self._grid.epoch, given, remarks)
         return _named(dates.parse(survey, order, years, serials), name)
 
@@ -166,6 +159,21 @@ class Table:
     def place(self, index: int, name: str) -> str:
         """Where the cell of data row `index` (from 0) is, with the row as a spreadsheet would number it."""
         return _place(self.name, self._grid.sheet, self._body.rows, self.header(name) or name, index)
+
+    def _start_first_passes(self) -> None:
+        """The costly first pass over each expected column runs beside whatever the study does next."""
+        first_pass: dict[str, Callable[[Cells], Any]] = {
+            "date": DateSurvey.of,
+            "number": NumberSurvey.of,
+            "code": Distinct.of,
+            "text": trimmed,
+        }
+        pool = ThreadPoolExecutor(pl.thread_pool_size())
+        for name, header in self.found.items():
+            if self.cells[header].dtype == pl.String:
+                work = first_pass[self._columns[name].kind]
+                self._passes[work, header] = pool.submit(work, self._cells(header))
+        pool.shutdown(wait=False)
 
     def _match(self) -> dict[str, list[str]]:
         chosen = {}

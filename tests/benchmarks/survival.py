@@ -40,6 +40,16 @@ def peer_curves(lives, by):
     ]
 
 
+def by_age(lives):
+    """The same lives in the ages layout: how each file differs, its rows, and its decimals."""
+    columns = {name: np.asarray(lives[name], float) for name in ("entry_age", "exit_age", "died")}
+    plain = pl.DataFrame(columns | {"sex": lives["sex"].tolist()}).cast({"died": int})
+    part_day = np.random.default_rng(7).random(len(lives)) / 365.25
+    yield "", plain, 4
+    yield ", with ids,", plain.with_columns(id=pl.Series(lives["id"].tolist())), 4
+    yield ", nearly all different,", plain.with_columns(pl.col("entry_age", "exit_age") + part_day), 6
+
+
 def peak_memory(path):
     if sys.platform != "linux":
         return ""
@@ -75,12 +85,12 @@ def comparisons():
                 best_time(lambda by=by: peer_curves(lives, by)),
             )
 
-        by_age = {name: np.asarray(lives[name], float) for name in ("entry_age", "exit_age", "died")}
-        pl.DataFrame(by_age | {"sex": lives["sex"].tolist()}).cast({"died": int}).write_csv(aged, float_precision=4)
-        yield Comparison(
-            "survival: a CSV of 1M lives by age to audited curves",
-            best_time(lambda: engine.run("survival", aged), 3),
-            1,
-            "pandas and lifelines, curves only",
-            best_time(lambda: peer_curves(pd.read_csv(aged), "sex"), 3),
-        )
+        for layout, frame, decimals in by_age(lives):
+            frame.write_csv(aged, float_precision=decimals)
+            yield Comparison(
+                f"survival: a CSV of 1M lives by age{layout} to audited curves",
+                best_time(lambda: engine.run("survival", aged), 3),
+                1,
+                "pandas and lifelines, curves only",
+                best_time(lambda: peer_curves(pd.read_csv(aged), "sex"), 3),
+            )

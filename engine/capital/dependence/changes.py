@@ -12,8 +12,8 @@ from engine.capital.dependence.history import Dates, History
 from engine.capital.dependence.matrix import MOST_FACTORS
 from engine.capital.dependence.params import TRANSFORMS, DependenceParams, Transform
 from engine.capital.factors import factor_headers
-from engine.capital.ranks import Mask
 from engine.errors import Choice, InputError, LimitError, ParamError, Question
+from engine.reading.arrays import Bools
 from engine.simulation import Floats
 
 LEAST_ROWS = 20
@@ -112,7 +112,7 @@ def _check_size(params: DependenceParams, history: History, rows: int, factors: 
         raise LimitError(f"window: the spells together exceed the limit of {MOST_WINDOW_ROWS:,} rows. Shorten it.")
 
 
-def _transformed(history: History, name: str, transform: Transform, kept: slice, irregular: Mask) -> Floats:
+def _transformed(history: History, name: str, transform: Transform, kept: slice, irregular: Bools) -> Floats:
     """A change carries the later date. None is bridged over a blank or a gap in the dates."""
     used = slice(kept.start if transform == "none" else max(kept.start - 1, 0), kept.stop)
     levels = history.values[name][used]

@@ -89,7 +89,7 @@ class Evidence:
         return "about as likely" if multiple == "1" else f"{multiple} times as likely"
 
     def when(self, day: Any) -> str:
-        month = f"{day:%B} {day.year}"
+        month = wording.month(day)
         return {"month": month, "quarter": month, "year": str(day.year)}.get(self.period, str(day))
 
 

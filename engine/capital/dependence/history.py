@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from engine import wording
 from engine.capital.factors import LARGEST_VALUE, numeric_columns
-from engine.capital.memory import Memory
-from engine.capital.ranks import Integers, Mask
 from engine.errors import InputError
+from engine.memory import Memory
+from engine.reading.arrays import Bools, Ints
 from engine.reading.spec import Column
 from engine.simulation import Floats
 
@@ -34,11 +34,11 @@ class History:
     """In date order. `rows` are the table's rows in that order, to name a cell."""
 
     table: "Table"
-    rows: Integers
+    rows: Ints
     dates: Dates
     # NaN where a cell is blank or `unreadable`.
     values: dict[str, Floats]
-    unreadable: dict[str, Mask]
+    unreadable: dict[str, Bools]
     # The columns of numbers, less any that only counts the rows.
     factors: list[str]
     observed: "Memory[Observed]" = field(default_factory=Memory)
@@ -96,10 +96,10 @@ def _dates(table: "Table", name: str) -> pl.Series:
     years = table.text(name).cast(pl.Float64, strict=False)
     if years.count() > table.height / 2 and ((years % 1 == 0) & years.is_between(1500, 2500)).all():
         return pl.select(pl.date(pl.lit(years.cast(pl.Int32)), 12, 31)).to_series()
-    return table.dates(name).values
+    return table.dates(name, history=True).values
 
 
-def _in_date_order(table: "Table", header: str, dates: pl.Series, has_figures: Mask) -> Integers:
+def _in_date_order(table: "Table", header: str, dates: pl.Series, has_figures: Bools) -> Ints:
     for row in np.flatnonzero(dates.is_null().to_numpy() & has_figures).tolist():
         place = table.place(row, header)
         raise InputError(f"{place}: the row has figures but no date that can be read. Correct it, or remove the row.")
@@ -110,7 +110,7 @@ def _in_date_order(table: "Table", header: str, dates: pl.Series, has_figures: M
     return dates.arg_sort().to_numpy()[dates.null_count() :].astype(np.int64)
 
 
-def _unreadable(table: "Table", name: str, cells: "Parsed") -> Mask:
+def _unreadable(table: "Table", name: str, cells: "Parsed") -> Bools:
     unreadable = cells.unreadable
     if unreadable.any():
         unreadable &= ~table.text(name).str.to_lowercase().is_in(NO_QUOTE)

@@ -11,9 +11,9 @@ from engine.capital import fitting, ranks, through_time
 from engine.capital.dependence.changes import Changes
 from engine.capital.dependence.matrix import Matrix
 from engine.capital.matrices import least_eigenvalue, nearest_correlation
-from engine.capital.memory import Memory
-from engine.capital.ranks import Integers
 from engine.capital.tails import Envelope
+from engine.memory import Memory
+from engine.reading.arrays import Ints
 from engine.simulation import Floats
 from engine.study import Tables
 
@@ -33,7 +33,7 @@ class Observed:
         return not set(self.changes.pair) <= self.changes.persistent
 
     @cached_property
-    def complete(self) -> Integers:
+    def complete(self) -> Ints:
         """The rows that have both of the pair."""
         x, y = (self.changes.values[name] for name in self.changes.pair)
         return np.flatnonzero(~np.isnan(x + y))

@@ -39,9 +39,8 @@ class Evidence:
             self.tables["scatter"].select("region", "error", "flag").lazy(),
             pl.col("region") == "origin",
         )
-        near, away = (
-            scatter.filter(rows).select(fault.fill_null(False)).collect().item() for rows in (everyday, ~everyday)
-        )
+        shown = [scatter.filter(rows).select(fault.fill_null(False)) for rows in (everyday, ~everyday)]
+        near, away = pl.concat(shown).collect().to_series()
         return "all" if near == away else "monitoring" if near else "capital"
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from engine import wording
 from engine.capital import ranks, regression
 from engine.capital.factors import factor_headers
-from engine.capital.memory import Memory
 from engine.capital.proxy.params import CONVENTIONS, ProxyParams
 from engine.capital.proxy.scenarios import Scenarios, complete_columns
-from engine.capital.ranks import Mask
 from engine.errors import Choice, InputError, Question
+from engine.memory import Memory
+from engine.reading.arrays import Bools
 from engine.simulation import Floats
 from engine.study import Loaded
 
@@ -58,7 +58,7 @@ class Losses:
         return float(np.median(sizes)), float(sizes.max())
 
     @cached_property
-    def far_out(self) -> Mask:
+    def far_out(self) -> Bools:
         distance = np.abs(self.error - self.median_error)
         return np.asarray(distance > OUTLIER_REACH * np.median(distance))
 
@@ -76,10 +76,10 @@ class Losses:
         }
 
 
-def _largest(values: Floats, count: int) -> Mask:
+def _largest(values: Floats, count: int) -> Bools:
     """Marks the `count` largest. Ties for the last place go to the earliest rows."""
     last = np.partition(values, -count)[-count]
-    chosen: Mask = values > last
+    chosen: Bools = values > last
     chosen[np.flatnonzero(values == last)[: count - chosen.sum()]] = True
     return chosen
 

@@ -10,8 +10,8 @@ import polars as pl
 from engine import wording
 from engine.capital import ranks
 from engine.capital.factors import LARGEST_VALUE, numeric_columns
-from engine.capital.memory import Memory
 from engine.errors import InputError
+from engine.memory import Memory
 from engine.reading.spec import Column
 from engine.simulation import Floats
 

@@ -12,8 +12,8 @@ from scipy import special
 from engine.capital import regression
 from engine.capital.proxy.losses import Losses, Work
 from engine.capital.proxy.params import ProxyParams
-from engine.capital.ranks import Mask
 from engine.charts import MOST_POINTS
+from engine.reading.arrays import Bools
 from engine.simulation import Floats, Job
 from engine.study import Tables
 
@@ -26,7 +26,7 @@ def compute(params: ProxyParams, work: Work, _job: Job) -> Tables:
     losses, reach = work.losses, params.of_scr(params.band) * ON_THE_LINE
     origin, capital = np.abs(losses.proxy) <= reach, np.abs(losses.proxy - params.of_scr(1)) <= reach
     breach = np.abs(losses.error) > params.of_scr(params.tolerance) * ON_THE_LINE
-    regions: dict[str, Mask | slice] = {"all": slice(None), "origin": origin, "capital": capital}
+    regions: dict[str, Bools | slice] = {"all": slice(None), "origin": origin, "capital": capital}
     fit = {name: _fit(losses.heavy[rows], losses.error[rows], breach[rows]) for name, rows in regions.items()}
     tables = {
         "scatter": _scatter(losses, origin, capital, breach),
@@ -55,8 +55,8 @@ def thinned(tables: Tables) -> Tables:
     return tables | {"scatter": scatter[np.unique(np.concatenate([*extremes, spread]))]}
 
 
-def _scatter(losses: Losses, origin: Mask, capital: Mask, breach: Mask) -> pl.DataFrame:
-    def words(otherwise: str, **cases: Mask) -> pl.Series:
+def _scatter(losses: Losses, origin: Bools, capital: Bools, breach: Bools) -> pl.DataFrame:
+    def words(otherwise: str, **cases: Bools) -> pl.Series:
         """Each row's last case that holds."""
         codes = np.zeros(len(breach), dtype=np.uint8)
         for code, holds in enumerate(cases.values(), 1):
@@ -82,7 +82,7 @@ def _explained(squares: Floats, heavy: Floats) -> float:
     return 1 - float(squares.mean()) / float(variance) if variance else np.nan
 
 
-def _fit(heavy: Floats, error: Floats, breach: Mask) -> dict[str, Any]:
+def _fit(heavy: Floats, error: Floats, breach: Bools) -> dict[str, Any]:
     size, mean, squares = len(error), regression.mean(error), np.square(error)
     return {
         "n": size,
@@ -125,7 +125,7 @@ def _noise(losses: Losses, se: Floats) -> pl.DataFrame:
     return pl.DataFrame([row])
 
 
-def _scr_error(scr: float, losses: Losses, capital: Mask) -> pl.DataFrame:
+def _scr_error(scr: float, losses: Losses, capital: Bools) -> pl.DataFrame:
     """The error at the SCR itself, less an allowance: even unbiased scatter fattens a normal-shaped tail."""
     line = regression.straight_line(losses.proxy[capital] - scr, losses.error[capital])
     se = losses.scenarios.heavy_se

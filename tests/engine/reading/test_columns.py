@@ -3,7 +3,7 @@
 import pytest
 
 from engine.errors import InputError, ParamError
-from tests.engine.reading.samples import CLEAN, listed, refusal, typed
+from tests.engine.reading.samples import CLEAN, HEADER, MEMBERS, ROWS, listed, refusal, typed
 
 
 def test_each_missing_column_gets_a_question(read):
@@ -95,3 +95,7 @@ def test_a_columns_kind_is_what_nearly_all_its_cells_are(read):
     table = read(listed(**columns))
 
     assert [table.kind(name) for name in columns] == list(columns)
+
+
+def test_a_file_long_enough_for_threads_reads_like_a_short_one(read):
+    assert typed(read(HEADER + ROWS * 7000)) == {name: values * 7000 for name, values in MEMBERS.items()}

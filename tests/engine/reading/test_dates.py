@@ -91,3 +91,10 @@ def test_serial_days_in_text_need_their_epoch(read):
 @pytest.mark.parametrize("slip", ["12345", "23/11/40", "1950"])
 def test_a_slip_costs_only_its_row(read, slip):
     assert typed(read(listed(born=["1940-11-23"] * 3 + [slip])))["born"][2:] == [date(1940, 11, 23), "?"]
+
+
+@pytest.mark.parametrize(("spelling", "cause"), [("%d/%m/%Y", "ambiguous"), ("%b-%y", "two-digit")])
+def test_even_spacing_never_settles_birth_dates(read, spelling, cause):
+    born = [f"{date(year, month, 1):{spelling}}" for year in (2020, 2021) for month in range(1, 13)]
+
+    assert cause in refusal(read(listed(born=born))).problem
