@@ -117,6 +117,30 @@ def run(
     terminal.show(result, table or [])
 
 
+@cli.command()
+def replay(
+    pack: Annotated[Path, typer.Argument(metavar="PACK.zip", help="A pack's zip.")],
+    data_dir: Annotated[
+        Path, typer.Option(metavar="DIR", exists=True, file_okay=False, help="Where to look for its data files.")
+    ] = Path(),
+) -> None:
+    """Recompute a pack's runs from their data. Exits 0 only if all agree, and otherwise 1."""
+    from app.packs.replay import replay as recompute
+    from engine.reading.grid import check_bytes
+    from engine.simulation import Job
+    from engine.wording import printable
+
+    limits = _settings(None).limits
+    check_bytes(pack.name, pack.stat().st_size, limits.unpacked_bytes)
+    with _progress(expected_seconds=5) as progress:
+        report = recompute(pack.read_bytes(), data_dir, limits, Job(progress=progress))
+    lines = [report.title, f"SHA-256 {report.sha256}", ""]
+    for check in report.checks:
+        lines += [f"{check.outcome:<14}{check.subject}", *(f"{'':<14}{note}" for note in check.notes)]
+    print(printable("\n".join([*lines, "", report.verdict])))
+    raise typer.Exit(0 if report.agrees else 1)
+
+
 @user.command("add")
 def add_user(name: str, role: Annotated[Role, typer.Option()], home: Home = None) -> None:
     """Add an account, and print its invitation link."""

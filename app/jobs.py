@@ -1,20 +1,25 @@
-"""Runs as durable DBOS workflows: one that a crash interrupts starts again with the server."""
+"""Runs and replays as durable DBOS workflows: one that a crash interrupts starts again with the server."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import column, select
 from sqlalchemy.orm import Session, sessionmaker
 
+from app.packs.replay import replay
 from app.settings import Settings
 from app.store import results
 from app.store.database import database_url
 from app.store.files import Files
-from app.store.models import UNFINISHED, Run, now
-from app.worker import Task, Worker
+from app.store.models import UNFINISHED, Pack, Replay, Run, now
+from app.worker import Task, Worker, run_study
 from engine import InputError, Result
+from engine.errors import Value
+from engine.simulation import Job
 
 QUEUE = "runs"
+KINDS = (Run, Replay)
 RUNS_AT_ONCE = 2
 MOST_ATTEMPTS = 3
 POLL_SECONDS = 0.2
@@ -37,9 +42,9 @@ class Jobs:
         self._launched = launcher.submit(self._launch)
         launcher.shutdown(wait=False)
 
-    def enqueue(self, run_id: str) -> None:
+    def enqueue(self, job_id: str) -> None:
         self._launched.result()
-        self._enqueue(run_id)
+        self._enqueue(job_id)
 
     def stop(self) -> None:
         from dbos import DBOS
@@ -64,43 +69,43 @@ class Jobs:
         )
 
         @DBOS.step(name="compute")
-        def compute(run_id: str) -> None:
-            self._compute(run_id)
+        def compute(job_id: str) -> None:
+            self._compute(job_id)
 
         @DBOS.workflow(name="run_study")
-        def run_study(run_id: str) -> None:
-            compute(run_id)
+        def workflow(job_id: str) -> None:
+            compute(job_id)
 
-        self._workflow = run_study
+        self._workflow = workflow
         DBOS.launch()
         DBOS.register_queue(QUEUE, worker_concurrency=RUNS_AT_ONCE)
         # A crash can fall between storing a run and queueing it.
         with self.sessions() as db:
-            for run_id in db.scalars(select(Run.id).where(Run.state.in_(UNFINISHED)).order_by(Run.created_at)).all():
-                self._enqueue(run_id)
+            for kind in KINDS:
+                for job_id in db.scalars(
+                    select(kind.id).where(kind.state.in_(UNFINISHED)).order_by(kind.created_at)
+                ).all():
+                    self._enqueue(job_id)
 
-    def _enqueue(self, run_id: str) -> None:
+    def _enqueue(self, job_id: str) -> None:
         from dbos import DBOS, SetWorkflowID
 
-        with SetWorkflowID(run_id):
-            DBOS.enqueue_workflow(QUEUE, self._workflow, run_id)
+        with SetWorkflowID(job_id):
+            DBOS.enqueue_workflow(QUEUE, self._workflow, job_id)
         DBOS.wake_queue(QUEUE)
 
-    def _compute(self, run_id: str) -> None:
-        while task := self._claim(run_id):
+    def _compute(self, job_id: str) -> None:
+        while task := self._claim(job_id):
             worker = self._worker()
             try:
                 worker.begin(task)
-                outcome = self._watch(run_id, worker)
+                outcome = self._watch(job_id, worker)
             except (EOFError, OSError):
                 continue
             finally:
                 worker.end()
-            if isinstance(outcome, Result):
-                with self.sessions.begin() as db:
-                    results.save(db, run_id, outcome)
-            elif outcome:
-                self._fail(run_id, outcome)
+            if outcome:
+                self._finish(job_id, outcome)
             if not self._spares and not self._stopping.is_set():
                 self._spares.append(Worker(self.settings))
 
@@ -110,32 +115,61 @@ class Jobs:
         except IndexError:
             return Worker(self.settings)
 
-    def _claim(self, run_id: str) -> Task | None:
+    def _claim(self, job_id: str) -> Task | None:
         """Count an attempt before it begins, so that one which takes the server down with it counts too."""
-        with self.sessions.begin() as db:
-            if not results.update_unfinished(db, run_id, state="running", progress=0, attempts=Run.attempts + 1):
-                return None
-            run = db.get_one(Run, run_id)
-            if run.attempts <= MOST_ATTEMPTS:
-                return Task(run.study, run.params, {used.role: self.files.of(used.dataset) for used in run.inputs})
-        self._fail(run_id, InputError(KEPT_CRASHING))
-        return None
+        try:
+            with self.sessions.begin() as db:
+                job = db.get(Run, job_id) or db.get(Replay, job_id)
+                if job is None or job.state not in UNFINISHED:
+                    return None
+                if job.attempts >= MOST_ATTEMPTS:
+                    raise InputError(KEPT_CRASHING)
+                claimed = results.update_unfinished(db, type(job), job_id, state="running", attempts=job.attempts + 1)
+                return self._task(db, job) if claimed else None
+        except InputError as error:
+            self._finish(job_id, error)
+            return None
 
-    def _watch(self, run_id: str, worker: Worker) -> Result | InputError | None:
+    def _task(self, db: Session, job: Run | Replay) -> Task:
+        if isinstance(job, Replay):
+            archive = db.get_one(Pack, job.pack_id).archive
+            return partial(replay, archive, self.files.kept, self.settings.limits)
+        files = {used.role: self.files.of(used.dataset) for used in job.inputs}
+        return partial(run_study, job.study, files, job.params, self.settings.limits)
+
+    def _watch(self, job_id: str, worker: Worker) -> Value | InputError | None:
         """Pass on progress until there is an outcome. None means that the run was cancelled or deleted."""
         while (outcome := worker.outcome(POLL_SECONDS)) is None:
             if self._stopping.is_set():
-                self._update(run_id, state="queued", attempts=Run.attempts - 1)
+                self._update(job_id, state="queued", attempts=column("attempts") - 1)
                 # Not an Exception, which DBOS would record: the workflow stays pending for the next start.
                 raise SystemExit
-            if not self._update(run_id, progress=worker.progress):
+            if not self._update(job_id, progress=worker.progress):
                 return None
         return outcome
 
-    def _fail(self, run_id: str, error: InputError) -> None:
-        questions = [question.model_dump(mode="json") for question in error.questions]
-        self._update(run_id, state="failed", error=str(error), questions=questions, finished_at=now())
-
-    def _update(self, run_id: str, **values: object) -> bool:
+    def _finish(self, job_id: str, outcome: Value | InputError) -> None:
+        if isinstance(outcome, InputError):
+            questions = [question.model_dump(mode="json") for question in outcome.questions]
+            self._update(job_id, state="failed", error=str(outcome), questions=questions, finished_at=now())
+            return
         with self.sessions.begin() as db:
-            return results.update_unfinished(db, run_id, **values)
+            if isinstance(outcome, Result):
+                results.save(db, job_id, outcome)
+            else:
+                report = outcome.model_dump(mode="json")
+                results.update_unfinished(
+                    db, Replay, job_id, state="done", progress=1, report=report, finished_at=now()
+                )
+
+    def _update(self, job_id: str, **values: object) -> bool:
+        with self.sessions.begin() as db:
+            return any(results.update_unfinished(db, kind, job_id, **values) for kind in KINDS)
+
+
+class Inline(Jobs):
+    """Computes each job as it is queued, in this process, where there is no server to do it."""
+
+    def enqueue(self, job_id: str) -> None:
+        if task := self._claim(job_id):
+            self._finish(job_id, task(Job()))

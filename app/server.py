@@ -13,7 +13,7 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.concurrency import run_in_threadpool
 
-from app.api import datasets, reviews, runs, sign_in, studies
+from app.api import datasets, packs, plan, remarks, reviews, runs, sign_in, studies
 from app.api.common import Problem, answer_errors
 from app.api.guard import Guard
 from app.dashboard.shell import dashboard
@@ -38,7 +38,7 @@ def create_app(site: Site, *, compress: bool = False) -> FastAPI:
         return {"status": "ok"}
 
     problems: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "Refused, with the reason"}}
-    for resource in (studies, datasets, runs, reviews):
+    for resource in (studies, datasets, runs, reviews, plan, remarks, packs):
         api.include_router(resource.router, prefix="/api", responses=problems)
     api.include_router(sign_in.router)
 

@@ -1,4 +1,4 @@
-"""The child process that computes one run, so that a run which exhausts memory fails alone."""
+"""The child process that computes one run or replay, so that one which exhausts memory fails alone."""
 
 import multiprocessing
 import os
@@ -6,26 +6,27 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from app.settings import Settings
-from engine import InputError, Result, registry, runner
-from engine.reading.spec import NamedFile
+from engine import InputError, registry, runner
+from engine.errors import Value
+from engine.reading.spec import Limits, NamedFile
 from engine.simulation import Job
 
 OUT_OF_MEMORY = "The run ran out of memory. Try a smaller file or fewer trials."
 
 
-@dataclass(frozen=True)
-class Task:
-    study: str
-    params: Mapping[str, Any]
-    files: Mapping[str, NamedFile]
+# It must pickle: a module-level function, or a partial of one.
+Task = Callable[[Job], Value]
+
+
+def run_study(study: str, files: Mapping[str, NamedFile], params: Mapping[str, Any], limits: Limits, job: Job) -> Value:
+    return runner.prepare(study, files, params, limits).execute(job)
 
 
 class Worker:
@@ -42,12 +43,12 @@ class Worker:
     def begin(self, task: Task) -> None:
         self._pipe.send(task)
 
-    def outcome(self, seconds: float) -> Result | InputError | None:
+    def outcome(self, seconds: float) -> Value | InputError | None:
         """None while the work goes on. Raises `EOFError` or `OSError` if the process has died."""
         if not self._pipe.poll(seconds):
             return None
-        message: float | Result | InputError = self._pipe.recv()
-        if isinstance(message, Result | InputError):
+        message: float | Value | InputError = self._pipe.recv()
+        if isinstance(message, Value | InputError):
             return message
         self.progress = message
         return None
@@ -74,9 +75,7 @@ def _work(pipe: Connection, settings: Settings) -> None:
     with suppress(EOFError, BrokenPipeError):
         task: Task = pipe.recv()
         try:
-            pipe.send(
-                runner.prepare(task.study, task.files, task.params, settings.limits).execute(Job(progress=report))
-            )
+            pipe.send(task(Job(progress=report)))
         except InputError as error:
             pipe.send(error)
         except MemoryError:

@@ -20,14 +20,20 @@ MOST_POINTS = 3000
 
 
 def _listed(values: Any) -> Any:
-    series = values if isinstance(values, pl.Series) else pl.Series(values, strict=False)
-    if series.dtype == pl.Date:
-        return series.cast(pl.String).to_list()
-    return (series.fill_nan(None) if series.dtype.is_float() else series).to_list()
+    listed = (
+        values.to_list()
+        if isinstance(values, pl.Series)
+        else values.tolist()
+        if isinstance(values, np.ndarray)
+        else values
+    )
+    # Only NaN differs from itself.
+    return [(value if value == value else None) if type(value) is float else _scalar(value) for value in listed]
 
 
 def _scalar(value: Any) -> Any:
-    return value.isoformat() if isinstance(value, date) else value.item() if isinstance(value, np.generic) else value
+    plain = value.item() if isinstance(value, np.generic) else value
+    return plain.isoformat() if isinstance(plain, date) else plain if plain == plain else None
 
 
 # Given as a list, a numpy array or a polars series; held as a list.

@@ -1,5 +1,6 @@
 """Verdicts, and the pass marks behind them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -44,7 +45,8 @@ class Rule(Value):
 
     @property
     def text(self) -> str:
-        return self.template.format(**{mark.name: mark.value for mark in self.marks})
+        filled = self.template.format(**{mark.name: mark.value for mark in self.marks})
+        return re.sub(r"(\.\d*?[1-9])0+%|\.0+%", r"\1%", filled)
 
     def under(self, params: "Params") -> "Rule":
         """This rule with the pass marks that a run chose."""

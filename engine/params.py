@@ -1,6 +1,7 @@
 """The params that every study takes, and how a param describes its control in a form."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -11,6 +12,9 @@ from engine import wording
 from engine.errors import ParamError
 
 DEFAULT_SEED = 1
+UNITS = {1: "Units", 1000: "Thousands", 1_000_000: "Millions"}
+Currency = Annotated[str, Field(pattern=r"^[A-Za-z]{3}$|^[£$€¥]$")]
+Scale = Literal[1, 1000, 1_000_000]
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Control:
 
     expert: bool = False
     hidden: bool = False
+    # A fact about one file, such as its extract date, which is asked again when a plan is given another.
+    of_the_file: bool = False
     # Words for the values of a Literal.
     labels: Mapping[Any, str] = field(default_factory=dict)
     # "columns": one or several of the names that `Study.options` lists for this param.
@@ -33,12 +39,12 @@ def control_of(field: FieldInfo) -> Control:
 class Params(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
-    currency: Annotated[str | None, Field(pattern=r"^[A-Za-z]{3}$|^[£$€¥]$")] = Field(
+    currency: Currency | None = Field(
         None, title="Currency", description="A three-letter code such as GBP. Give the unit too, to price findings."
     )
-    scale: Annotated[
-        Literal[1, 1000, 1_000_000] | None, Control(labels={1: "Units", 1000: "Thousands", 1_000_000: "Millions"})
-    ] = Field(None, title="Money is in", description="The unit of the amounts in the file and the settings.")
+    scale: Annotated[Scale | None, Control(labels=UNITS)] = Field(
+        None, title="Money is in", description="The unit of the amounts in the file and the settings."
+    )
     seed: Annotated[int, Control(expert=True)] = Field(
         DEFAULT_SEED, ge=0, lt=2**53, title="Random seed", description="The same seed gives the same numbers."
     )
@@ -64,6 +70,12 @@ class Params(BaseModel):
         return title
 
 
+PLAINER = {
+    "missing": "this is needed",
+    "float_parsing": "it must be a number",
+    "int_parsing": "it must be a whole number",
+    "string_pattern_mismatch": "it holds characters that are not allowed here",
+}
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -79,7 +91,8 @@ def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
                 known = f" The params are {', '.join(model.model_fields)}." if len(problem["loc"]) == 1 else ""
                 problems.append(f"{key} is not a known param.{known}")
             else:
-                reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+                reason = PLAINER.get(problem["type"]) or problem["msg"].removeprefix("Value error, ").rstrip(".")
+                reason = "this is needed" if problem["input"] is None else reason.replace("Input should", "it must")
                 problems.append(f"{key}: {reason}." if key else f"{reason}.")
         raise ParamError(" ".join(problems)) from None
 
@@ -97,3 +110,17 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 def nested(path: Sequence[str], value: Any) -> Any:
     """`("values", "sex"), v` as `{"values": {"sex": v}}`."""
     return {path[0]: nested(path[1:], value)} if path else value
+
+
+def as_given(model: type[BaseModel], resolved: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's params without those that are defaults, some of which follow from others and would not suit a change."""
+    given = {name: value for name, value in resolved.items() if name in model.model_fields}
+    whole = validated(model, given)
+    for name, value in list(given.items()):
+        part = getattr(whole, name)
+        if isinstance(part, BaseModel):
+            given[name] = as_given(type(part), value)
+        without = {key: kept for key, kept in given.items() if key != name}
+        with suppress(ParamError):
+            given = without if validated(model, without).model_dump() == whole.model_dump() else given
+    return given

@@ -1,9 +1,11 @@
 """What a run produced, as one value for Python, JSON, the store and the page."""
 
+import hashlib
 import platform
 from functools import cache
 from html import escape
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -70,4 +72,16 @@ def status_word(finding: Finding) -> str:
 def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("numpy", "scipy", "polars")}
     machine = f"{platform.system()} {platform.machine()}"
-    return {"engine": version("tailwise"), **libraries, "python": platform.python_version(), "platform": machine}
+    return {
+        "engine": release(Path(__file__).parent),
+        **libraries,
+        "python": platform.python_version(),
+        "platform": machine,
+    }
+
+
+def release(*folders: Path) -> str:
+    """The version with a digest of the source in these folders, since main changes more often than its number does."""
+    sources = sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".typ"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return f"{version('tailwise')}+{digest[:8]}"

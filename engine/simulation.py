@@ -9,9 +9,7 @@ from functools import cache
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
 Outcome = TypeVar("Outcome")
 
 # Chunks submitted ahead of the one being read. It bounds memory, however many trials there are.

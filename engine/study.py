@@ -44,6 +44,8 @@ class TableSpec:
     title: str
     # One row for each person or claim: analysts see it, viewers and packs never do.
     record_level: bool = False
+    # A simulated column NAME has its standard error in NAME_se. These are the simulated ones with none; "*" is all.
+    simulated: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -70,4 +70,4 @@ def sentence_case(text: str) -> str:
 
 def printable(text: str) -> str:
     """Text from a file must not carry control codes to a terminal or a document."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)

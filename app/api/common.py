@@ -11,11 +11,13 @@ from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from app.services.access import Caller
-from engine import InputError, Question
+from engine import InputError, Question, wording
 from engine.errors import Refusal
 
 MEDIA_TYPES = {
     "csv": "text/csv",
+    "pdf": "application/pdf",
+    "zip": "application/zip",
     "svg": "image/svg+xml",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
@@ -55,9 +57,9 @@ def answer_errors(api: FastAPI) -> None:
     @api.exception_handler(Refusal)
     def refused(_request: Request, refusal: Refusal) -> JSONResponse:
         questions = refusal.questions if isinstance(refusal, InputError) else ()
-        return reply(refusal.status, Problem(detail=str(refusal), questions=questions))
+        return reply(refusal.status, Problem(detail=wording.printable(str(refusal)), questions=questions))
 
     @api.exception_handler(RequestValidationError)
     def bad_request(_request: Request, error: RequestValidationError) -> JSONResponse:
         problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}." for problem in error.errors())
-        return reply(422, Problem(detail=" ".join(problems)))
+        return reply(422, Problem(detail=wording.printable(" ".join(problems))))

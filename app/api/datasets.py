@@ -24,6 +24,7 @@ class DatasetReply(Reply):
     answers: dict[str, Any]
     suits: list[str]
     created_at: Time
+    erased_at: Time | None
 
 
 @router.put("", openapi_extra=RAW_BODY)
@@ -56,6 +57,12 @@ def get_dataset(caller: Calling, dataset_id: str) -> DatasetReply:
 def set_answers(caller: Calling, dataset_id: str, params: Annotated[dict[str, Any], Body()]) -> DatasetReply:
     """Replace the params that later runs take from this dataset: its reading, and answers such as `extract_date`."""
     return DatasetReply.model_validate(datasets.remember(caller, dataset_id, params, afresh=True))
+
+
+@router.post("/{dataset_id}/erase")
+def erase_dataset(caller: Calling, dataset_id: str) -> DatasetReply:
+    """For admins: destroy the file. Its fingerprint and its runs' results stay."""
+    return DatasetReply.model_validate(datasets.erase(caller, dataset_id))
 
 
 @router.delete("/{dataset_id}", status_code=204)

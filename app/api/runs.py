@@ -9,7 +9,7 @@ from app.render import spreadsheets
 from app.services import runs, what_if
 from app.services.access import NotFound
 from app.services.inputs import Request
-from app.services.shapes import Shape
+from app.shapes import Shape
 from app.store.models import State
 from engine import Question
 
@@ -81,9 +81,7 @@ def delete_run(caller: Calling, run_id: str) -> None:
 
 @router.get("/runs/{run_id}/tables/{name}.{kind}", response_class=Response)
 def download_table(caller: Calling, run_id: str, name: str, kind: Literal["csv", "xlsx"]) -> Response:
-    table = runs.table(caller, run_id, name)
-    content = spreadsheets.csv(table) if kind == "csv" else spreadsheets.workbook([(name, table)])
-    return download(content, f"{name}.{kind}")
+    return download(spreadsheets.table_file(name, runs.table(caller, run_id, name), kind), f"{name}.{kind}")
 
 
 @router.get("/runs/{run_id}/charts/{chart_id}.svg", response_class=Response)

@@ -53,7 +53,7 @@ def finding_row(finding: Finding, params: Mapping[str, Any], *, is_open: bool) -
         html.Span([finding.headline, *(html.Span(tag, className="tag") for tag in tags if tag)], className="headline"),
     ]
     noise = parts.muted(OPEN_TO_NOISE) if finding.open_to_noise else None
-    body = html.Div([html.P(finding.detail), *judged(finding), noise], className="stack")
+    body = html.Div([html.P(parts.glossed(finding.detail)), *judged(finding), noise], className="stack")
     return html.Details([html.Summary(summary), body], open=is_open, className="finding")
 
 
@@ -69,11 +69,12 @@ def findings_card(result: Result) -> html.Section:
 def chart_parts(chart: Chart, findings: Sequence[Finding], origin: Origin) -> tuple[Any, ...]:
     """A chart card's head, figure, plot style and foot, so that a what-if can replace them in place."""
     finding = next((finding for finding in findings if finding.id == chart.finding), None)
-    graded = finding and finding.status != "info"
+    # A status beside a title that speaks of something else would mislead.
+    graded = finding and finding.status != "info" and finding.chart == chart.id
     head = [html.H2(chart.title), parts.status(finding) if finding and graded else None, parts.muted(chart.subtitle)]
     stored = origin.run and not origin.params
     foot = [
-        parts.fold("How to read it", html.P(chart.summary), *(judged(finding) if finding else ())),
+        parts.fold("How to read it", html.P(parts.glossed(chart.summary)), *(judged(finding) if finding else ())),
         origin.table_button(chart.table),
         html.A("SVG", href=f"/api/runs/{origin.run}/charts/{chart.id}.svg") if stored else None,
         html.A(origin.name, href=f"/runs/{origin.run}", className="source")

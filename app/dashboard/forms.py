@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -116,11 +117,17 @@ def _decode(kind: str, value: Any) -> Any:
     if kind == "one":
         return json.loads(value)
     if kind == "list":
-        return re.split(r"[\s,;]+", value.strip(",; "))
-    # Only commas that are plainly thousands are dropped. The rest is for the params' own checks.
-    if kind == "number" and re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", value):
-        return value.replace(",", "")
-    return value
+        parts = (_number(part) for part in re.split(r",?[\s;]+", value.strip(",; ")))
+        return [number for part in parts for number in part.split(",")]
+    return _number(value) if kind == "number" else value
+
+
+def _number(typed: str) -> str:
+    """Only commas that are plainly thousands are dropped. The rest is for the params' own checks."""
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", typed):
+        return typed.replace(",", "")
+    percent = re.fullmatch(r"(-?\d+\.?\d*) ?%", typed)
+    return str(Decimal(percent[1]) / 100) if percent else typed
 
 
 @callback(

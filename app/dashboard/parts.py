@@ -7,11 +7,12 @@ from typing import Any
 
 from dash import html
 
+from app.review import glossary
 from engine import Finding
 from engine.result import status_word
 
 # A status is a word and a shape as well as a colour.
-SHAPES = {"Red": "■", "Amber": "▲", "Green": "●", "Not tested": "○", "Info": "◆"}
+SHAPES = {"Red": "■", "Amber": "▲", "Green": "●", "Not tested": "○", "Partly tested": "◐", "Info": "◆"}
 
 
 def aria(**attributes: str) -> dict[str, Any]:
@@ -34,6 +35,19 @@ def pill(word: str) -> html.Span:
 
 def status(finding: Finding) -> html.Span:
     return pill(status_word(finding))
+
+
+def glossed(text: str) -> list[Any]:
+    """Text whose terms link to the glossary."""
+    return [
+        html.A(words, href=f"/glossary#{glossary.anchor(term)}", className="term") if term else words
+        for words, term in glossary.marked(text)
+    ]
+
+
+def bullets(lines: Iterable[str], otherwise: str) -> Any:
+    items = [html.Li(glossed(line)) for line in lines]
+    return html.Ul(items) if items else muted(otherwise)
 
 
 def header(title: Any, *, above: Any = None, lead: Any = None, actions: Sequence[Any] = ()) -> html.Header:

@@ -24,6 +24,11 @@ class Page:
     review_id: str | None = None
 
 
+def offset_in(query: Query) -> int:
+    """Where a long list starts."""
+    return int(query["from"][:9]) if query.get("from", "").isdecimal() else 0
+
+
 def page(*paths: str) -> Callable[[Callable[..., Page]], Callable[..., Page]]:
     """Register a function of the caller, the query and the path's `<parts>`."""
 

@@ -24,6 +24,14 @@ THEME: Any = {
     "black": "#16202A",
     "respectReducedMotion": True,
 }
+REVIEW_PAGES = {
+    "Board summary": "",
+    "Findings": "/findings",
+    "Plan": "/plan",
+    "Judgements": "/judgements",
+    "Board packs": "/packs",
+    "The record": "/record",
+}
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/icon.svg">{%css%}</head>
@@ -97,10 +105,15 @@ def _sidebar(caller: Caller, page: Page) -> list[Any]:
     explore = {"What if we are wrong?": "/what-if"}
     if caller.is_analyst:
         explore |= {"Data": "/data", "Studies": "/studies"}
+    own = (
+        {label: f"/reviews/{review.id}{path}" for label, path in REVIEW_PAGES.items()}
+        if review
+        else {"Board summary": "/"}
+    )
     groups = [
-        (review.name if review else "Review", {"Board summary": f"/reviews/{review.id}" if review else "/"}),
+        (review.name if review else "Review", own),
         ("Explore", explore | {"Runs": "/runs", "Reviews": "/reviews"}),
-        (caller.name, {"Account": "/account"}),
+        (caller.name, {"Glossary": "/glossary", "Account": "/account"}),
     ]
     return [
         html.A("Tailwise", href="/", className="brand"),

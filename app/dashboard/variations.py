@@ -14,6 +14,7 @@ from app.services.access import Caller, Forbidden
 from app.store.models import Run
 from engine import Result, registry, wording
 from engine.errors import Refusal
+from engine.findings import lead
 from engine.params import control_of
 from engine.study import Live
 
@@ -21,6 +22,8 @@ PACE = live.Pace("variation")
 
 
 def controls(caller: Caller, run: Run) -> list[Any]:
+    if run.is_erased:
+        return [parts.notice("Its data has been erased, so no what-if can be tried on it.", "aside")]
     study = registry.find(run.study)
     left_to_data = any(run.params.get(declared.param) is None for declared in study.live)
     tables = runs.small_tables(caller, run.id) if left_to_data else {}
@@ -90,8 +93,14 @@ def move_control(_values: list[Any], wanted: dict[str, Any], study: str) -> tupl
     ]
 
 
-@callback(Output("result", "children"), Input(PACE.asked, "data"), running=PACE.running, prevent_initial_call=True)
-def vary_result(asked: dict[str, Any]) -> list[Any]:
+@callback(
+    Output("result-headline", "children"),
+    Output("result", "children"),
+    Input(PACE.asked, "data"),
+    running=PACE.running,
+    prevent_initial_call=True,
+)
+def vary_result(asked: dict[str, Any]) -> tuple[str, list[Any]]:
     caller, changes = CALLER.get(), asked["changes"]
     run, form = runs.get(caller, asked["run"]), Form(keep_variation, asked["run"])
     keep = (
@@ -102,9 +111,11 @@ def vary_result(asked: dict[str, Any]) -> list[Any]:
     except Forbidden:
         raise
     except Refusal as refusal:
-        return [parts.notice([html.P(getattr(refusal, "problem", "") or str(refusal)), keep])]
-    return [
-        parts.notice([html.P("Below is a what-if. The stored run is unchanged."), keep], "aside"),
+        return "We cannot answer that what-if", [
+            parts.notice([html.P(getattr(refusal, "problem", "") or str(refusal)), keep])
+        ]
+    return f"What if: {lead(result.findings).headline}", [
+        parts.notice([html.P("This is a what-if. The stored run is unchanged."), keep], "aside"),
         *shown(run, result, changes),
     ]
 

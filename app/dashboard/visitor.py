@@ -15,6 +15,10 @@ def go(href: str) -> None:
     set_props("go", {"data": {"href": href, "asked": time.time()}})
 
 
+def scroll_to(element_id: str) -> None:
+    set_props("go", {"data": {"element": element_id, "asked": time.time()}})
+
+
 def refresh() -> None:
     set_props("refresh", {"data": time.time()})
 

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from app.services.shapes import Shape
+from app.shapes import Shape
 from engine import wording
 from engine.ersatz.exceedance.what_if import what_if_trials
 from engine.ersatz.methods import METHODS, default_methods
@@ -18,6 +18,7 @@ from engine.params import validated
 TAIL_STOPS = 10
 # A curve with no shape to move is the thin end of one that has.
 FATTER_FAMILY = {False: "pareto", True: "student_t"}
+THINNER_FAMILY = {"pareto": "exponential", "student_t": "normal"}
 
 
 class Choices(Shape):
@@ -29,13 +30,17 @@ class Choices(Shape):
     future_scale: float = 1
     history: int = 10
     confidence: float = 0.995
-    method: str = "exp_plugin"
+    method: str | None = None
     currency: str | None = None
     scale: int | None = None
 
     @property
     def reference(self) -> Reference:
         return validated(Reference, self.model_dump(include=set(Reference.model_fields)))
+
+    @property
+    def method_in_use(self) -> str:
+        return self.method or default_methods(signed=self.reference.signed)[0]
 
     @property
     def address(self) -> str:
@@ -51,7 +56,7 @@ class Choices(Shape):
         rivals = default_methods(signed=reference.signed)
         params = self.model_dump(include={"history", "confidence", "currency", "scale"}, exclude_none=True) | {
             "reference": reference.model_dump(exclude_none=True),
-            "methods": list(dict.fromkeys([self.method, *rivals]))[:5],
+            "methods": list(dict.fromkeys([self.method_in_use, *rivals]))[:5],
         }
         return params | {"trials": what_if_trials(params)}
 
@@ -63,12 +68,14 @@ class Choices(Shape):
         """These choices with one moved, and any that no longer fit it put right."""
         if key == "shape" and FAMILIES[self.family].default_shape is None and value is not None:
             return self.changed("family", FATTER_FAMILY[self.reference.signed]).changed(key, value)
+        if key == "shape" and value is None:
+            return self.changed("family", THINNER_FAMILY.get(self.family, self.family))
         changes = {key: value}
         if key == "family":
             signed = validated(Reference, changes).signed
             changes["shape"] = None
             if signed != self.reference.signed:
-                changes |= {"mean": None, "sd": None, "method": default_methods(signed=signed)[0]}
+                changes |= {"mean": None, "sd": None, "method": None}
         return validated(Choices, self.model_dump() | changes)
 
     def methods(self) -> dict[str, str]:
@@ -102,7 +109,7 @@ def _shapes(choices: Choices) -> list[float | None]:
         float(f"{shape:.3g}")
         for shape in (*spaced(thin, usual, TAIL_STOPS + 1), *spaced(usual, fat, TAIL_STOPS + 1)[1:])
     ]
-    return [stops[0] if family is own else None, *stops[1:]]
+    return [stops[0] if family is own and choices.family not in THINNER_FAMILY else None, *stops[1:]]
 
 
 SLIDERS = {

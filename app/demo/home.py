@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from app.jobs import Inline
 from app.services import accounts
 from app.services.access import operator
 from app.services.site import Site
@@ -30,10 +31,9 @@ def open_home(home: Path | None) -> Site:
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     marker.write_text(BUILDING)
     print("Generating a fictional insurer and testing its models…", flush=True)
-    site = Site(settings)
-    insurer.build(site, *VISITORS)
+    insurer.build(Site(settings, Inline), *VISITORS)
     marker.write_text(READY)
-    return site
+    return Site(settings)
 
 
 def links(site: Site) -> dict[str, str]:

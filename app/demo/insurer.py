@@ -1,63 +1,111 @@
-"""Example Life: some sound models and some flawed. Its files are generated, and every figure comes from the engine."""
+"""Example Life, over two year-ends. Its files are generated, and every figure comes from the engine."""
 
 from datetime import date
 from typing import Any
 
 import polars as pl
 
-from app.services import accounts, datasets, reviews, runs
+from app.demo import minutes
+from app.services import accounts, datasets, packs, plan, reviews, runs
 from app.services.access import Caller, operator
 from app.services.site import Site
 from app.store.models import Role
 from engine.capital.examples import HISTORY_PARAMS, SCENARIO_PARAMS, market_history, out_of_sample
 from engine.mortality.examples import annuity_extract
 
-MILLIONS = {"currency": "GBP", "scale": 1_000_000}
+YEAR = 2026
+MILLIONS: dict[str, Any] = {"currency": "GBP", "scale": 1_000_000}
+MODELS: dict[str, tuple[str, list[Any]]] = {
+    "Capital model": ("Head of capital", ["capital", "monitoring"]),
+    "Operational risk": ("Chief risk officer", ["capital"]),
+    "Longevity basis": ("Head of longevity", ["pricing", "reserving"]),
+    "Expense risk": ("Finance director", ["capital"]),
+    "Catastrophe model": ("Chief risk officer", ["capital"]),
+}
 
 
 def build(site: Site, head_name: str, chief_name: str, director_name: str) -> None:
-    head, _, director = (
+    head, chief, director = (
         _join(site, *who) for who in ((head_name, "admin"), (chief_name, "analyst"), (director_name, "viewer"))
     )
-    year_end = date(2026, 12, 31)
+    old_files = _upload(head, YEAR - 1)
+    details = reviews.ReviewDetails(**_dated(YEAR - 1), firm="Example Life", materiality=25, **MILLIONS)
+    last = reviews.create(head, details).id
+    _plan(head, last, old_files)
+    plan.run_all(head, last, {})
+    minutes.last_year(head, last, YEAR - 1)
+    _sign(last, head, chief, director)
 
-    def run(name: str, study: str, file: tuple[str, pl.DataFrame] | None = None, /, **params: Any) -> str:
-        data = datasets.upload(head, file[0], [file[1].write_csv().encode()]).id if file else None
-        return runs.run_here(head, runs.NewRun(name=name, study=study, data=data, params=params)).id
-
-    done = (
-        run(
-            "Proxy model",
-            "proxy",
-            ("out_of_sample.csv", out_of_sample(understates_tail=True)),
-            **SCENARIO_PARAMS,
-            scr=1000,
-            **MILLIONS,
-        ),
-        run("Operational risk", "ersatz", reference={"mean": 20}, **MILLIONS),
-        run(
-            "Shares and credit",
-            "dependence",
-            ("markets.csv", market_history(df=3, seed=4)),
-            **HISTORY_PARAMS,
-            rho=0.5,
-        ),
-        run(
-            "Bought-in annuities",
-            "survival",
-            ("bought_in.csv", annuity_extract(12_000, extract_date=year_end, faults=["scrambled_sex"])),
-            extract_date=year_end,
-        ),
-        run(
-            "Own annuities",
-            "survival",
-            ("annuities.csv", annuity_extract(20_000, extract_date=year_end, seed=2)),
-            extract_date=year_end,
-        ),
+    this = reviews.roll_forward(head, last, reviews.NextReview(**_dated(YEAR))).id
+    new_files = _upload(head, YEAR)
+    plan.run_all(head, this, {old_files[name]: new_files[name] for name in old_files})
+    # A run that was tried and not chosen, which the review lists all the same.
+    fitted = runs.NewRun(
+        name="Shares and credit, with a t copula",
+        study="dependence",
+        data=new_files["markets"],
+        params={"reference": "t"},
     )
-    reviews.save(head, reviews.ReviewDetails(name="Year-end 2026", runs=done, viewers=(director.id,)))
+    runs.submit(head, fitted)
+    reviews.share(head, this, [director.id])
+    minutes.this_year(head, director, this, YEAR)
+    _sign(this, head, chief, director)
 
 
 def _join(site: Site, name: str, role: Role) -> Caller:
     account = accounts.add(operator(site), accounts.NewAccount(name=name, role=role))
     return Caller(site, account.id, account.name, account.role)
+
+
+def _dated(year: int) -> dict[str, Any]:
+    return {"name": f"Year-end {year}", "valuation_date": date(year, 12, 31)}
+
+
+def _upload(head: Caller, year: int) -> dict[str, str]:
+    """The second year's proxy has lost a term, and a change of system has scrambled the annuitants' sex."""
+    flawed, year_end = year == YEAR, date(year, 12, 31)
+    markets = market_history(df=3, seed=4, end=date(YEAR, 12, 1)).filter(pl.col("date") <= year_end)
+    annuities = annuity_extract(12_000, extract_date=year_end, faults=["scrambled_sex"] if flawed else [])
+    files: dict[str, tuple[pl.DataFrame, dict[str, Any]]] = {
+        "out_of_sample": (out_of_sample(understates_tail=flawed, seed=1), {"convention": "loss", "scr": 1000}),
+        "markets": (markets, HISTORY_PARAMS),
+        "annuities": (annuities, {"extract_date": str(year_end)}),
+    }
+    uploaded = {}
+    for name, (table, answers) in files.items():
+        uploaded[name] = datasets.upload(head, f"{name}_{year}.csv", [table.write_csv().encode()]).id
+        datasets.remember(head, uploaded[name], answers)
+    return uploaded
+
+
+def _plan(head: Caller, review_id: str, files: dict[str, str]) -> None:
+    models = {
+        name: plan.add_model(head, review_id, plan.ModelDetails(name=name, owner=owner, uses=uses)).id
+        for name, (owner, uses) in MODELS.items()
+    }
+    tests: list[tuple[str, str, str, str | None, dict[str, Any]]] = [
+        ("Capital model", "Proxy fit", "proxy", files["out_of_sample"], SCENARIO_PARAMS | MILLIONS),
+        ("Capital model", "Shares and credit", "dependence", files["markets"], {"rho": 0.5}),
+        ("Operational risk", "1-in-200 promise", "ersatz", None, {"reference": {"mean": 36}, **MILLIONS}),
+        (
+            "Expense risk",
+            "Expense promise",
+            "ersatz",
+            None,
+            {
+                "reference": {"family": "normal", "sd": 12},
+                "history": 20,
+                "methods": ["normal_adjusted", "normal_mle"],
+                **MILLIONS,
+            },
+        ),
+        ("Longevity basis", "Annuity data", "survival", files["annuities"], {}),
+    ]
+    for model, name, study, data, params in tests:
+        plan.add_test(head, models[model], runs.NewRun(name=name, study=study, data=data, params=params))
+
+
+def _sign(review_id: str, head: Caller, chief: Caller, director: Caller) -> None:
+    reviews.share(head, review_id, [director.id])
+    packs.submit(head, review_id)
+    packs.sign(chief, review_id)

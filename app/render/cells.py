@@ -6,8 +6,10 @@ from typing import Any
 from engine import wording
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: Any, labels: Mapping[Any, str] | None = None) -> str:
     match value:
+        case str() | int() if labels and value in labels:
+            return labels[value]
         case None:
             return "–"
         case bool():
@@ -15,16 +17,18 @@ def cell_text(value: Any) -> str:
         case float() if value and abs(value) < 1e-6:
             return f"{value:.2e}"
         case float():
-            return wording.figure(value, 5)
+            return wording.figure(value, 6)
         case Mapping():
             said = {key: part for key, part in value.items() if is_said(part)}
             parts = (
-                f"{key} ({cell_text(part)})" if isinstance(part, Mapping) else f"{key} {cell_text(part)}"
+                f"{key} ({cell_text(part, labels)})"
+                if isinstance(part, Mapping)
+                else f"{key} {cell_text(part, labels)}"
                 for key, part in said.items()
             )
             return ", ".join(parts) or "none"
         case list() | tuple():
-            return ", ".join(map(cell_text, value)) or "none"
+            return ", ".join(cell_text(part, labels) for part in value) or "none"
     return str(value)
 
 

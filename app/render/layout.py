@@ -65,10 +65,10 @@ class Layout:
     height: float
 
 
-def lay_out(chart: Chart) -> Layout:
+def lay_out(chart: Chart, full_width: float = WIDTH) -> Layout:
     scales = [(scale(panel, "x"), scale(panel, "y")) for panel in chart.panels]
     left = max(_left_margin(panel, y) for panel, (_, y) in zip(chart.panels, scales, strict=True))
-    width = WIDTH - left - 20
+    width = full_width - left - 20
     frames, top, overhang = [], 0.0, 0.0
     for panel, (x, y) in zip(chart.panels, scales, strict=True):
         top += 20 + 1.5 * ROW * panel.legend
@@ -78,7 +78,7 @@ def lay_out(chart: Chart) -> Layout:
         rows = [mark for mark in panel.marks if isinstance(mark, Counts)]
         words += [text for row, counts in enumerate(rows) for text in _counts(counts, row, x)]
         if panel.x.title:
-            words.append(Words(panel.x.title, MUTED, 0.5, 0, up=-TITLE_DROP - ROW / 2))
+            words.append(Words(shortened(panel.x.title, 70), MUTED, 0.5, 0, up=-TITLE_DROP - ROW / 2))
         frames.append(Frame(panel, x, y, top, height, words))
         top += height + (COUNTS_DROP + ROW * len(rows) if rows else TITLE_DROP + ROW * bool(panel.x.title) + 2)
     return Layout(frames, left, max(20, overhang + 3 * GAP), top)

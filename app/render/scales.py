@@ -37,7 +37,7 @@ def number(value: Any) -> float:
 
 
 def shortened(text: str, most: int = LONGEST_TEXT) -> str:
-    text = " ".join(text.split())
+    text = " ".join(wording.printable(text).split())
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 

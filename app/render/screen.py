@@ -39,7 +39,7 @@ def figure(chart: Chart) -> Json:
         page[f"legend{suffix}"] = {"orientation": "h", "x": 0, "y": top + 16 / plan.height, "yanchor": "bottom"}
         page["annotations"] += [_annotation(words, suffix) for words in frame.words]
         if frame.panel.y.title:
-            title = Words(frame.panel.y.title, layout.MUTED, 0, 0.5, right=10 - plan.left)
+            title = Words(shortened(frame.panel.y.title, 40), layout.MUTED, 0, 0.5, right=10 - plan.left)
             page["annotations"].append(_annotation(title, suffix) | {"textangle": -90})
         for mark in frame.panel.marks:
             if isinstance(mark, Yardstick):

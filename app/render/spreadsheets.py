@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 import polars as pl
@@ -10,6 +10,10 @@ import polars.selectors as cs
 
 ROWS_PER_SHEET = 1_048_575
 LONGEST_SHEET_NAME = 31
+
+
+def table_file(name: str, table: pl.DataFrame, kind: str) -> bytes:
+    return csv(table) if kind == "csv" else workbook([(name, table)])
 
 
 def csv(table: pl.DataFrame) -> bytes:
@@ -20,12 +24,13 @@ def csv(table: pl.DataFrame) -> bytes:
     return safe.write_csv(include_bom=True).encode()
 
 
-def workbook(sheets: Iterable[tuple[str, pl.DataFrame]]) -> bytes:
+def workbook(sheets: Iterable[tuple[str, pl.DataFrame]], created: datetime | None = None) -> bytes:
     """A sheet for each named table. One longer than Excel allows runs on over further sheets."""
     from xlsxwriter import Workbook
 
     file = io.BytesIO()
     with Workbook(file, {"constant_memory": True}) as book:
+        book.set_properties({"created": created} if created else {})
         heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#12436D"})
         day = book.add_format({"num_format": "yyyy-mm-dd"})
         for name, table in sheets:

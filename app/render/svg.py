@@ -10,7 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
+from app import resources
 from app.render import layout
 from app.render.layout import COLOURS, Frame, Words
 from app.render.scales import number, shortened
@@ -23,8 +25,8 @@ STYLE: Any = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "tailwise",
-    # DejaVu Sans is a wide face.
-    "font.size": layout.FONT - 1.5,
+    "font.family": ["Inter", "DejaVu Sans", "sans-serif"],
+    "font.size": layout.FONT - 0.5,
     "text.color": layout.MUTED,
     "axes.edgecolor": layout.AXIS,
     "axes.axisbelow": True,
@@ -32,20 +34,23 @@ STYLE: Any = {
 }
 # matplotlib's settings belong to the process, and pages are served by many threads.
 _DRAWING = threading.Lock()
+fontManager.addfont(resources.folder("static") / "pack" / "Inter-Regular.otf")
 
 
-def svg(chart: Chart) -> str:
-    plan = layout.lay_out(chart)
+def svg(chart: Chart, full_width: float = layout.WIDTH) -> str:
+    plan = layout.lay_out(chart, full_width)
     with _DRAWING, matplotlib.rc_context(STYLE), warnings.catch_warnings():
         # Text stays text in the file, so the reader's fonts supply any letter that ours lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(layout.WIDTH / POINTS_PER_INCH, plan.height / POINTS_PER_INCH))
-        left, width = plan.left / layout.WIDTH, 1 - (plan.left + plan.right) / layout.WIDTH
+        figure = Figure(figsize=(full_width / POINTS_PER_INCH, plan.height / POINTS_PER_INCH))
+        left, width = plan.left / full_width, 1 - (plan.left + plan.right) / full_width
         for frame in plan.frames:
             foot = 1 - (frame.top + frame.height) / plan.height
             axes = figure.add_axes((left, foot, width, frame.height / plan.height))
             _draw_panel(axes, frame)
-            _write(axes, Words(frame.panel.y.title, layout.MUTED, 0, 0.5, right=10 - plan.left), rotation=90)
+            _write(
+                axes, Words(shortened(frame.panel.y.title, 40), layout.MUTED, 0, 0.5, right=10 - plan.left), rotation=90
+            )
         drawing = io.StringIO()
         figure.savefig(drawing, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return drawing.getvalue()

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, select, true
 from sqlalchemy.orm import Session
 
 from app.services.site import Site
-from app.store.models import Base, Review, Role, Run, review_runs, review_viewers
+from app.store.models import Base, Pack, Review, Role, Run, Test, review_runs, review_viewers
 from engine.errors import Refusal
 
 Args = ParamSpec("Args")
@@ -79,13 +79,15 @@ def needs(
 
 
 def visible(caller: Caller, kind: type[Base]) -> ColumnElement[bool]:
-    """Analysts see everything. A viewer sees the reviews shared with them and those reviews' finished runs."""
+    """Analysts see everything. A viewer sees the reviews shared with them and those reviews' tests, packs and runs."""
     if caller.is_analyst:
         return true()
     shared = select(review_viewers.c.review_id).where(review_viewers.c.account_id == caller.id)
     shared_runs = select(review_runs.c.run_id).where(review_runs.c.review_id.in_(shared))
     rules: dict[type[Base], ColumnElement[bool]] = {
         Review: Review.id.in_(shared),
+        Test: Test.review_id.in_(shared),
+        Pack: Pack.review_id.in_(shared),
         Run: Run.id.in_(shared_runs) & (Run.state == "done"),
     }
     return rules.get(kind, ~true())
@@ -93,7 +95,8 @@ def visible(caller: Caller, kind: type[Base]) -> ColumnElement[bool]:
 
 def find(db: Session, caller: Caller, kind: type[Stored], stored_id: str) -> Stored:
     """What is hidden from the caller answers just as what does not exist."""
-    found = db.scalar(select(kind).filter_by(id=stored_id).where(visible(caller, kind)))
+    wanted = select(kind).filter_by(id=stored_id).where(visible(caller, kind))
+    found = db.scalar(wanted) if isinstance(stored_id, str) and stored_id.isalnum() else None
     if found is None:
         hidden = "" if caller.is_analyst else ", or it has not been shared with you"
         raise NotFound(f"There is no such {kind.__name__.lower()}{hidden}.")

@@ -6,9 +6,9 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from app.services import sign_in
+from app.services import activity, sign_in
 from app.services.access import Caller, Conflict, NotFound, needs
-from app.services.shapes import Name, Shape
+from app.shapes import Name, Shape
 from app.store.models import Account, Credential, Role
 from engine import InputError
 
@@ -27,6 +27,7 @@ def add(caller: Caller, new: NewAccount) -> Account:
     try:
         with caller.site.sessions.begin() as db:
             db.add(account)
+            activity.record(db, caller, f"Added the {new.role} {new.name}")
     except IntegrityError:
         raise Conflict(f"There is already an account called {new.name}.") from None
     return account
@@ -47,6 +48,7 @@ def invite(caller: Caller, name: str, *, reset: bool = False) -> str:
         db.execute(delete(Credential).where(Credential.account_id == account.id, Credential.kind.in_(ended)))
         if reset:
             account.password_hash = None
+        activity.record(db, caller, f"Made a sign-in link for {account.name}" + ", and cleared their password" * reset)
         return f"/welcome/{sign_in.issue(db, account.id, 'link')}"
 
 
@@ -66,6 +68,7 @@ def first_admin_link(caller: Caller) -> str | None:
 @needs("viewer")
 def create_token(caller: Caller, name: str) -> str:
     with caller.site.sessions.begin() as db:
+        activity.record(db, caller, f"Created an API token for {name}")
         return sign_in.issue(db, _own_or_managed(db, caller, name).id, "token")
 
 
@@ -74,6 +77,7 @@ def revoke_tokens(caller: Caller, name: str) -> None:
     with caller.site.sessions.begin() as db:
         account = _own_or_managed(db, caller, name)
         db.execute(delete(Credential).where(Credential.account_id == account.id, Credential.kind == "token"))
+        activity.record(db, caller, f"Revoked the API tokens of {account.name}")
 
 
 @needs("viewer")
@@ -92,6 +96,7 @@ def set_password(caller: Caller, current: str, new: str, address: str) -> str:
     password_hash = sign_in.PASSWORDS.hash(new)
     with caller.site.sessions.begin() as db:
         db.get_one(Account, caller.id).password_hash = password_hash
+        activity.record(db, caller, "Set their password")
         db.execute(delete(Credential).where(Credential.account_id == caller.id, Credential.kind != "token"))
         return sign_in.issue(db, caller.id, "session")
 

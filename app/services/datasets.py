@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import delete as delete_rows
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.exc import IntegrityError
 
+from app.services import activity
 from app.services.access import Caller, Conflict, find, needs
-from app.services.shapes import Named
 from app.services.site import Site
-from app.store.models import Dataset
+from app.shapes import Named
+from app.store.models import Dataset, now
 from engine import InputError, registry
 from engine.errors import LimitError
-from engine.params import merged, validated
+from engine.params import Params, merged, validated
 from engine.reading.spec import NamedFile, Reading
 from engine.reading.table import Table, open_table
 from engine.study import Input
@@ -40,6 +41,7 @@ def upload(caller: Caller, name: str, chunks: Iterable[bytes], declared_bytes: i
         with site.sessions.begin() as db:
             db.add(dataset)
             db.flush()
+            activity.record(db, caller, f"Uploaded “{name}”, SHA-256 {file.sha256}")
             site.files.keep(file)
     return get(caller, dataset.id)
 
@@ -78,11 +80,13 @@ def remember(caller: Caller, dataset_id: str, answers: Mapping[str, Any], *, afr
     site, dataset = caller.site, get(caller, dataset_id)
     params = merged({} if afresh else dataset.reading | dataset.answers, answers)
     reading = validated(Reading, {key: params.pop(key) for key in Reading.model_fields if key in params})
+    _check_answers(params)
     settled = reading.model_dump(mode="json", exclude_defaults=True)
     suits = dataset.suits if settled == dataset.reading else _suits(site, site.files.of(dataset), reading)
     with site.sessions.begin() as db:
         dataset = find(db, caller, Dataset, dataset_id)
         dataset.reading, dataset.answers, dataset.suits = settled, params, suits
+        activity.record(db, caller, f"Changed the answers kept with “{dataset.name}”")
     return dataset
 
 
@@ -92,11 +96,24 @@ def delete(caller: Caller, dataset_id: str) -> None:
     try:
         with caller.site.sessions.begin() as db:
             db.execute(delete_rows(Dataset).filter_by(id=dataset_id))
-            if not db.scalar(select(Dataset.id).filter_by(sha256=dataset.sha256)):
+            activity.record(db, caller, f"Deleted the dataset “{dataset.name}”")
+            if not db.scalar(select(Dataset.id).filter_by(sha256=dataset.sha256, erased_at=None)):
                 caller.site.files.remove(dataset.sha256)
     except IntegrityError:
         raise Conflict(f"{dataset.name} is the evidence for a run. Delete its runs first.") from None
     caller.site.read.cache_clear()
+
+
+@needs("admin")
+def erase(caller: Caller, dataset_id: str) -> Dataset:
+    """Destroy the file, for every dataset that shares it. Its fingerprint and its runs' results stay."""
+    dataset = get(caller, dataset_id)
+    with caller.site.sessions.begin() as db:
+        db.execute(update(Dataset).filter_by(sha256=dataset.sha256, erased_at=None).values(erased_at=now(), suits=[]))
+        activity.record(db, caller, f"Erased the file “{dataset.name}”, SHA-256 {dataset.sha256}")
+        caller.site.files.remove(dataset.sha256)
+    caller.site.read.cache_clear()
+    return get(caller, dataset_id)
 
 
 def reading_for(reading: Reading, expected: Input | None) -> Reading:
@@ -107,6 +124,13 @@ def reading_for(reading: Reading, expected: Input | None) -> Reading:
         for part in ("columns", "values", "earliest_year")
     }
     return reading.model_copy(update=kept)
+
+
+def _check_answers(answers: Mapping[str, Any]) -> None:
+    """A bad answer would otherwise spoil every later run of the file."""
+    models = [study.params for study in registry.studies() if study.inputs]
+    for name, answer in answers.items():
+        validated(next((model for model in models if name in model.model_fields), Params), {name: answer})
 
 
 def _within_limit(site: Site, name: str, chunks: Iterable[bytes], declared_bytes: int) -> Iterator[bytes]:

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from app.services import datasets
 from app.services.access import Caller, needs
-from app.services.shapes import Shape
 from app.services.site import Site
-from app.store.models import Dataset
+from app.shapes import Shape
+from app.store.models import Dataset, Run
 from engine import registry, runner
 from engine.data import Data
-from engine.params import Params, merged
+from engine.params import Params, as_given, control_of, merged
 from engine.reading.spec import FileParams, Reading
 from engine.study import AnyStudy
 
@@ -90,3 +90,35 @@ def remember(caller: Caller, study: AnyStudy, data: Mapping[str, str], answers: 
     )
     for role in by_role.keys() & data.keys():
         datasets.remember(caller, data[role], by_role[role])
+
+
+@needs("analyst")
+def correct_answers(caller: Caller, study: AnyStudy, data: Mapping[str, str], params: Mapping[str, Any]) -> None:
+    """An answer that a form has since changed must not live on with the dataset, to be used again unseen."""
+    dataset = datasets.get(caller, next(data[expected.role] for expected in study.inputs if expected.role in data))
+    now = {name: params.get(name, answer) for name, answer in dataset.answers.items()}
+    if now != dataset.answers:
+        kept = {name: answer for name, answer in now.items() if answer is not None}
+        datasets.remember(caller, dataset.id, dataset.reading | kept, afresh=True)
+
+
+def own_params(run: Run) -> dict[str, Any]:
+    """What a run was told, without defaults and without the readings that its datasets would give it anyway."""
+    study = registry.find(run.study)
+    params = as_given(study.params, run.params)
+    expected = {file.role: file for file in study.inputs}
+    readings = {
+        used.role: reading
+        for used in run.inputs
+        if Reading(**(reading := run.params["readings"].get(used.role, {}))).model_dump()
+        != datasets.reading_for(Reading(**used.dataset.reading), expected[used.role]).model_dump()
+    }
+    return {name: value for name, value in (params | {"readings": readings}).items() if name != "readings" or value}
+
+
+def for_another_file(study: AnyStudy, params: Mapping[str, Any]) -> dict[str, Any]:
+    """One file's reading, extract date or SCR must not pass silently to another."""
+    fields = study.params.model_fields
+    return {
+        name: value for name, value in params.items() if name in fields and not control_of(fields[name]).of_the_file
+    }

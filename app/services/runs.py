@@ -5,13 +5,14 @@ from pathlib import PurePath
 
 import polars as pl
 from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import undefer
 
-from app.services import inputs
+from app.services import activity, dossiers, inputs
 from app.services.access import Caller, Conflict, NotFound, find, needs, visible
-from app.services.shapes import Name
+from app.shapes import Name
 from app.store import results
-from app.store.models import Run, RunInput, RunTable, now
+from app.store.models import DeletedRun, Run, RunInput, RunTable, now, review_runs
 from engine import Result
 
 SMALL_TABLE_ROWS = 100
@@ -24,22 +25,6 @@ class NewRun(inputs.Request):
 @needs("analyst")
 def submit(caller: Caller, new: NewRun) -> Run:
     """Check the input now, and compute in the background."""
-    run = _store(caller, new)
-    caller.site.jobs.enqueue(run.id)
-    return run
-
-
-@needs("analyst")
-def run_here(caller: Caller, new: NewRun) -> Run:
-    """Compute in this process, where there is no server to do it."""
-    run = _store(caller, new)
-    result = inputs.gather(caller, new).prepare().execute()
-    with caller.site.sessions.begin() as db:
-        results.save(db, run.id, result)
-    return get(caller, run.id)
-
-
-def _store(caller: Caller, new: NewRun) -> Run:
     checked = inputs.gather(caller, new)
     if not checked.is_large:
         checked.prepare()
@@ -53,6 +38,9 @@ def _store(caller: Caller, new: NewRun) -> Run:
     )
     with caller.site.sessions.begin() as db:
         db.add(run)
+        db.flush()
+        activity.record(db, caller, f"Started run {run.id}, “{run.name}”")
+    caller.site.jobs.enqueue(run.id)
     return get(caller, run.id)
 
 
@@ -108,18 +96,33 @@ def offer_to_viewers(caller: Caller, run_id: str, choices: Mapping[str, Sequence
     """Choose the columns that viewers may group by, besides the run's own."""
     with caller.site.sessions.begin() as db:
         find(db, caller, Run, run_id).viewer_choices = {param: list(names) for param, names in choices.items()}
+        activity.record(db, caller, f"Chose what viewers may group run {run_id} by")
 
 
 @needs("analyst")
 def cancel(caller: Caller, run_id: str) -> Run:
     run = get(caller, run_id)
     with caller.site.sessions.begin() as db:
-        if not results.update_unfinished(db, run.id, state="cancelled", finished_at=now()):
+        if not results.update_unfinished(db, Run, run.id, state="cancelled", finished_at=now()):
             raise Conflict("This run has already ended.")
+        activity.record(db, caller, f"Cancelled run {run.id}, “{run.name}”")
     return get(caller, run_id)
 
 
 @needs("analyst")
 def delete(caller: Caller, run_id: str) -> None:
-    with caller.site.sessions.begin() as db:
-        db.delete(find(db, caller, Run, run_id))
+    """Its name and its lead finding stay on the record of any review of the same data."""
+    try:
+        with caller.site.sessions.begin() as db:
+            run = find(db, caller, Run, run_id)
+            review_ids = list(db.scalars(select(review_runs.c.review_id).where(review_runs.c.run_id == run.id)))
+            record = dossiers.tried(run, f"Deleted by {caller.name}").model_dump(mode="json")
+            fingerprints = [used.dataset.sha256 for used in run.inputs]
+            db.add(DeletedRun(id=run.id, record=record, fingerprints=fingerprints, review_ids=review_ids))
+            what = f"Deleted run {run.id}, “{run.name}”"
+            activity.record(db, caller, what)
+            for review_id in review_ids:
+                activity.record_change(db, caller, what, review_id)
+            db.delete(run)
+    except IntegrityError:
+        raise Conflict("This run is in a signed pack, so it cannot be deleted.") from None

@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from app.services import inputs, runs
-from app.services.access import Caller, Forbidden, TooOften, needs
+from app.services.access import Caller, Forbidden, needs
 from app.services.inputs import Inputs, Request
 from app.store.models import Run
 from engine import InputError, Result, registry, runner
 from engine.errors import LimitError, ParamError
-
-LONGEST_WAIT_SECONDS = 10
 
 
 @needs("viewer")
@@ -75,13 +73,9 @@ def _answer(caller: Caller, asked: Inputs) -> Result:
     too_long = LimitError(f"This is more work than a what-if's limit of about {limit:g} s. Start it as a stored run.")
     if asked.is_large:
         raise too_long
-    if not site.what_if_turns.acquire(timeout=LONGEST_WAIT_SECONDS):
-        raise TooOften("The server is busy with other what-ifs. Try again in a moment.")
-    try:
+    with site.turn():
         prepared = asked.prepare()
         if prepared.seconds > limit:
             raise too_long
         result = prepared.execute()
-    finally:
-        site.what_if_turns.release()
     return result if caller.is_analyst else result.shared()

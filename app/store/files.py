@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from app.store.models import Dataset
+from engine import InputError, wording
 from engine.reading.spec import NamedFile
 
 
@@ -18,6 +19,10 @@ class Files:
         self.incoming.mkdir(exist_ok=True)
 
     def of(self, dataset: Dataset) -> NamedFile:
+        if dataset.erased_at:
+            raise InputError(
+                f"{dataset.name} was erased on {wording.full_date(dataset.erased_at)}. Upload it again to use it."
+            )
         return NamedFile(self.kept / dataset.sha256, dataset.name, dataset.sha256)
 
     @contextmanager

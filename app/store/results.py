@@ -8,14 +8,14 @@ import polars as pl
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.store.models import UNFINISHED, Run, RunTable, now
+from app.store.models import UNFINISHED, Queued, Run, RunTable, now
 from engine import Result, registry
 
 
-def update_unfinished(db: Session, run_id: str, **values: Any) -> bool:
-    """Change a run unless it has finished or been deleted: a finished run is never edited."""
-    unfinished = update(Run).where(Run.id == run_id, Run.state.in_(UNFINISHED))
-    return db.scalar(unfinished.values(**values).returning(Run.id)) is not None
+def update_unfinished(db: Session, kind: type[Queued], job_id: str, **values: Any) -> bool:
+    """Change a run or a replay unless it has finished or been deleted: a finished one is never edited."""
+    unfinished = update(kind).where(kind.id == job_id, kind.state.in_(UNFINISHED))
+    return db.scalar(unfinished.values(**values).returning(kind.id)) is not None
 
 
 def save(db: Session, run_id: str, result: Result) -> None:
@@ -30,7 +30,7 @@ def save(db: Session, run_id: str, result: Result) -> None:
             if form is not None
         ]
     document = result.model_dump(mode="json", exclude={"study"})
-    if update_unfinished(db, run_id, state="done", progress=1, finished_at=now(), **document):
+    if update_unfinished(db, Run, run_id, state="done", progress=1, finished_at=now(), **document):
         for position, stored in enumerate(tables):
             stored.run_id, stored.position = run_id, position
         db.add_all(tables)

@@ -7,7 +7,7 @@ from numpy.polynomial.legendre import leggauss
 from numpy.typing import ArrayLike
 from scipy import special
 
-from engine.simulation import Floats
+from engine.arrays import Floats
 
 MATCHING_REACH = 0.99
 

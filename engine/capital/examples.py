@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from engine.simulation import Floats
+from engine.arrays import Floats
 
 # The settings that each file needs.
 HISTORY_PARAMS = {

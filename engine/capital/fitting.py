@@ -11,8 +11,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import special
 
+from engine.arrays import Floats
 from engine.capital import copulas, ranks
-from engine.simulation import Floats
 
 LEAST_DF, MOST_DF = 2.0, 50.0
 # Ranks that agree exactly would have an infinite likelihood at a correlation of 1.

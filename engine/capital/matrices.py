@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.simulation import Floats
+from engine.arrays import Floats
 
 # An eigenvalue this far below zero is rounding, not a contradiction.
 LEAST_VALID_EIGENVALUE = -1e-10

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.reading.arrays import Bools, Ints
-from engine.simulation import Floats
+from engine.arrays import Bools, Floats, Ints
 
 Z_95 = 1.959964
 # Runs this short are quicker to compare pair by pair than to sort.

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from engine.reading.arrays import Ints
-from engine.simulation import Floats
+from engine.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.arrays import Floats, Ints
 from engine.capital.ranks import quantile_rank
-from engine.reading.arrays import Ints
-from engine.simulation import Chunk, Floats, Job, chunk_sizes, simulate
+from engine.simulation import Chunk, Job, chunk_sizes, simulate
 
 Singles = NDArray[np.float32]
 

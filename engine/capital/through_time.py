@@ -5,9 +5,8 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from engine.arrays import Floats, Ints
 from engine.capital import ranks
-from engine.reading.arrays import Ints
-from engine.simulation import Floats
 
 BLOCK_POINTS = 2**16
 

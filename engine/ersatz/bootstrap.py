@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.simulation import Floats
+from engine.arrays import Floats
 
 # Newton's method squares its error, so a last step of this size leaves a few millionths.
 LAST_STEP = 5e-3

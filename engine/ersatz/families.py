@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from scipy import special
 
-from engine.simulation import Floats
+from engine.arrays import Floats
 
 
 class Law(Hashable, Protocol):

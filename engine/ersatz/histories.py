@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from engine.arrays import Floats
 from engine.ersatz.references import Reference
 from engine.ersatz.tabulated import normal_hazards
-from engine.simulation import Floats, chunk_sizes
+from engine.simulation import chunk_sizes
 
 # Found by a search for low worst-case error (the P2 criterion) at every size from 2^6 to 2^12, in 2 and 3 dimensions.
 LATTICE = np.array([1, 1585, 1429])

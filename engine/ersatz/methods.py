@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.ersatz import bootstrap, fits
-from engine.simulation import Floats
 
 
 def _one(*_: float) -> float:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from engine.arrays import Floats
 from engine.ersatz import tabulated
 from engine.ersatz.families import FAMILIES, Family, Law
 from engine.params import Control
-from engine.simulation import Floats
 
 __all__ = ["FAMILIES", "Family", "Reference"]
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 from scipy import special
 
+from engine.arrays import Floats
 from engine.ersatz.estimates import Tally, replicate_means
 from engine.ersatz.references import Reference
 from engine.ersatz.tabulated import TINY
-from engine.simulation import Floats
 
 MULTIPLIERS = (0.05, 100.0)
 # A level whose normal score is beyond this rounds to 1.

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy import special
 
+from engine.arrays import Floats
 from engine.ersatz.families import Law, Normal
-from engine.simulation import Floats
 
 TINY = float(np.finfo(float).tiny)
 # The logs of the least and greatest hazards that a table of losses covers: chances of 1e-20 and 1e-23.

@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 
 from engine import wording
+from engine.arrays import Bools, Floats, Ints
 from engine.mortality.arrays import NEVER, YEAR, day_number
 from engine.mortality.columns import ALIVE, DEAD, OTHER
 from engine.mortality.extract import Ages, Dates, Extract
 from engine.mortality.merging import Payments, merge
 from engine.mortality.params import ExtractParams
 from engine.mortality.risk_sets import Spells
-from engine.reading.arrays import Bools, Ints
-from engine.simulation import Floats
 
 FAULTS = ("unreadable", "duplicate", "missing_end_date", "date_order", "implausible_age")
 REASONS = ("used", *FAULTS, "merged", "no_exposure")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.reading.arrays import Ints
+from engine.arrays import Ints
 
 YEAR = 365.25
 # A blank date. It is later than any real one, so a pension with no end date never ends.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from engine.arrays import Floats, Ints
 from engine.findings import Rule, Status
 from engine.mortality import accounting, identity, rules
 from engine.mortality.accounting import Calendar, Ledger
@@ -15,8 +16,6 @@ from engine.mortality.columns import DEAD
 from engine.mortality.extract import Dates
 from engine.mortality.risk_sets import RiskSet, log_rank
 from engine.params import Params
-from engine.reading.arrays import Ints
-from engine.simulation import Floats
 
 
 @dataclass(frozen=True)

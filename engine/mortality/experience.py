@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from engine import wording
+from engine.arrays import Floats
 from engine.errors import InputError
 from engine.memory import Memory
 from engine.mortality import accounting, audit, grouping, refusals, rules
@@ -16,7 +17,6 @@ from engine.mortality.extract import Dates, Extract
 from engine.mortality.grouping import Groups
 from engine.mortality.params import ExtractParams
 from engine.mortality.risk_sets import RiskSet, risk_sets
-from engine.simulation import Floats
 from engine.study import Tables, TableSpec
 
 # The params that the accounting, the refusals and the audit depend on.

@@ -9,14 +9,13 @@ import numpy as np
 import polars as pl
 
 from engine import wording
+from engine.arrays import Bools, Floats, Ints
 from engine.errors import Choice, InputError, Question
 from engine.memory import Memory
 from engine.mortality import identity
 from engine.mortality.arrays import NEVER, day_number
 from engine.mortality.columns import ALIVE, DEAD, OTHER, TITLES
-from engine.reading.arrays import Bools, Ints
 from engine.reading.spec import Limits
-from engine.simulation import Floats
 
 if TYPE_CHECKING:
     from engine.mortality.experience import Experience

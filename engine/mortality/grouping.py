@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from engine import wording
+from engine.arrays import Ints
 from engine.errors import InputError, LimitError, ParamError
 from engine.mortality.accounting import Ledger
 from engine.mortality.columns import IDENTIFIERS, SEXES, STATUSES
 from engine.mortality.extract import Extract
-from engine.reading.arrays import Ints
 
 MOST_GROUPS = 100
 UNKNOWN = "unknown"

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.reading.arrays import Ints
+from engine.arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from engine.arrays import Floats, Ints
 from engine.mortality.columns import DEAD
-from engine.reading.arrays import Ints
-from engine.simulation import Floats
 
 
 @dataclass(frozen=True)

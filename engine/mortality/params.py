@@ -18,13 +18,13 @@ Day = Annotated[date, Field(ge=date(1000, 1, 1), lt=date(2099, 1, 1))]
 
 
 class ExtractParams(FileParams):
-    extract_date: Day | None = Field(
+    extract_date: Annotated[Day | None, Control(of_the_file=True)] = Field(
         None, title="Extract date", description="The day the file was taken from the system. A file of ages needs none."
     )
     study_start: Day | None = Field(
         None, title="Study from", description="The first day to count. Leave it empty to start at the first entry."
     )
-    study_end: Day | None = Field(
+    study_end: Annotated[Day | None, Control(of_the_file=True)] = Field(
         None, title="Study to", description="The last day to count. Leave it empty to go on to the extract date."
     )
     pension_increase: Annotated[float, Control(expert=True)] = Field(
@@ -42,9 +42,9 @@ class ExtractParams(FileParams):
         description="The pensions at which a new band starts, smallest first.",
     )
     alive_with_end_date: Annotated[
-        Literal["dead", "leaver", "ignore"] | None, Control(expert=True, labels=ALIVE_WITH_END_DATE)
+        Literal["dead", "leaver", "ignore"] | None, Control(expert=True, of_the_file=True, labels=ALIVE_WITH_END_DATE)
     ] = Field(None, title="Alive, yet with an end date", description="What such rows mean. We ask if there are any.")
-    max_rejected_share: Annotated[float, Control(expert=True)] = Field(
+    max_rejected_share: Annotated[float, Control(expert=True, of_the_file=True)] = Field(
         0.05,
         ge=0,
         le=1,

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from engine import wording
+from engine.arrays import Ints
 from engine.errors import Choice, InputError, Question
 from engine.mortality import accounting
 from engine.mortality.accounting import Calendar, Ledger, Reasons
@@ -15,7 +16,6 @@ from engine.mortality.arrays import NEVER, as_date, day_number, month_ends
 from engine.mortality.columns import DEAD
 from engine.mortality.extract import Dates, Extract
 from engine.mortality.params import ALIVE_WITH_END_DATE, ExtractParams
-from engine.reading.arrays import Ints
 
 # Fewer rows or deaths than this are stray faults, which never stop a study.
 STRAY = 5

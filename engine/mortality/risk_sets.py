@@ -12,9 +12,8 @@ from typing import TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.arrays import Bools, Floats, Ints
 from engine.mortality.arrays import YEAR
-from engine.reading.arrays import Bools, Ints
-from engine.simulation import Floats
 
 Z_95 = 1.959964
 AGES_AT_ONCE = 20_000

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from engine.reading.arrays import Bools
+from engine.arrays import Bools
 from engine.reading.cells import blank
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from engine.params import Control, Params
 
-HIDDEN = Control(hidden=True)
+HIDDEN = Control(hidden=True, of_the_file=True)
 
 
 @dataclass(frozen=True)

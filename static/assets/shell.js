@@ -12,11 +12,23 @@ function toast(message) {
 }
 
 function go(href) {
-  // The what-if page rewrites the address behind Dash's back, so a link to where Dash thinks we are must redraw too.
   history.pushState(null, "", href);
   window.dispatchEvent(new PopStateEvent("popstate"));
-  setProps("refresh", { data: Date.now() });
 }
+
+window.addEventListener("popstate", () => {
+  setProps("table-dialog", { opened: false });
+  // The what-if page rewrites the address behind Dash's back, so Dash may not see that it has changed.
+  setTimeout(() => setProps("refresh", { data: Date.now() }));
+});
+
+// A field reports its value a moment after the last key, so Enter waits for it.
+document.addEventListener("keydown", (event) => {
+  const button = event.target.matches("#content input") && event.target.form?.querySelector(":scope > .actions > button");
+  if (event.key !== "Enter" || event.defaultPrevented || !button) return;
+  event.preventDefault();
+  setTimeout(() => button.click(), 150);
+});
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("#react-entry-point a[href^='/']");
@@ -24,6 +36,10 @@ document.addEventListener("click", (event) => {
   if (link && plainClick && !NOT_PAGES.test(link.pathname)) {
     event.preventDefault();
     go(link.href);
+  }
+  if (event.target.closest(".skip")) {
+    event.preventDefault();
+    document.getElementById("content").focus();
   }
   const sender = event.target.closest("[data-store]");
   if (sender) setProps(sender.dataset.store, { data: { ...JSON.parse(sender.dataset.value), clicked: Date.now() } });
@@ -57,7 +73,7 @@ let shownPath = location.pathname;
 window.dash_clientside = {
   ...window.dash_clientside,
   tailwise: {
-    go: (wanted) => void go(wanted.href),
+    go: ({ href, element }) => void (href ? go(href) : document.getElementById(element).scrollIntoView()),
     arrive(title) {
       if (title) document.title = `${title} · Tailwise`;
       if (shownPath !== location.pathname) {
@@ -65,6 +81,7 @@ window.dash_clientside = {
         document.getElementById("content").focus({ preventScroll: true });
         window.scrollTo(0, 0);
       }
+      if (location.hash) setTimeout(() => document.getElementById(location.hash.slice(1))?.scrollIntoView(), 50);
     },
     pace: (wanted, busy, asked) =>
       busy || JSON.stringify(wanted) === JSON.stringify(asked) ? window.dash_clientside.no_update : wanted,

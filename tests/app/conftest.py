@@ -4,12 +4,14 @@ from datetime import date
 import pytest
 from fastapi.testclient import TestClient
 
+from app.jobs import Inline, Jobs
 from app.server import create_app
 from app.services import accounts, datasets, runs
 from app.services.access import Caller, operator
 from app.services.site import Site
 from app.settings import Settings
 from engine.mortality.examples import annuity_extract
+from tests.app.cycle import Cycle
 
 YEAR_END = date(2025, 12, 31)
 
@@ -21,10 +23,22 @@ class Person:
     caller: Caller
     http: TestClient
 
+    def __call__(self, request, body=None):
+        """Make a request such as "POST /runs", which must succeed."""
+        method, path = request.split()
+        reply = self.http.request(method, f"/api{path}", json=body)
+        assert reply.is_success, reply.text
+        return (
+            reply.json() if reply.headers.get("content-type") == "application/json" and reply.content else reply.content
+        )
+
+    def upload(self, name, content):
+        return self.http.put("/api/datasets", params={"name": name}, content=content).json()["id"]
+
 
 @pytest.fixture
 def site(tmp_path):
-    site = Site(Settings(home=tmp_path / "home"))
+    site = Site(Settings(home=tmp_path / "home"), Inline)
     yield site
     site.database.dispose()
 
@@ -36,6 +50,8 @@ def app(site):
 
 @pytest.fixture
 def jobs(site):
+    """The real queue and child processes. Without it, a run is computed as it is submitted."""
+    site.jobs = Jobs(site.settings, site.sessions, site.files)
     site.jobs.start()
     yield site.jobs
     site.jobs.stop()
@@ -76,4 +92,14 @@ def extract(analyst, extract_csv):
 @pytest.fixture
 def survival_run(analyst, extract):
     new = runs.NewRun(study="survival", data=extract.id, params={"extract_date": YEAR_END})
-    return runs.run_here(analyst.caller, new)
+    return runs.submit(analyst.caller, new)
+
+
+@pytest.fixture
+def signer(join):
+    return join("Signer", "analyst")
+
+
+@pytest.fixture
+def cycle(analyst, viewer):
+    return Cycle(analyst, viewer)

@@ -1,13 +1,12 @@
 import pytest
 
-from app.services import reviews, runs
+from app.services import runs
 from engine import registry
 
 
 @pytest.fixture
-def shared(analyst, viewer, survival_run):
-    details = reviews.ReviewDetails(name="Year-end", runs=(survival_run.id,), viewers=(viewer.caller.id,))
-    reviews.save(analyst.caller, details)
+def shared(cycle, survival_run):
+    cycle.attach(survival_run.id)
     return survival_run
 
 

@@ -19,7 +19,8 @@ MOVE = """async key => {
     const redrawn = plots.map(plot => new Promise(done => plot.once('plotly_afterplot', done)));
     performance.clearResourceTimings();
     const start = performance.now();
-    document.querySelector('[aria-label="Years of data"]').dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));
+    const slider = document.querySelector('[aria-label="Years of data"]');
+    slider.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));
     await Promise.all(redrawn);
     await new Promise(requestAnimationFrame);
     const calls = performance.getEntriesByType('resource');

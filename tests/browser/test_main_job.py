@@ -75,7 +75,7 @@ def test_unfamiliar_headings_are_matched_from_lists(server, visit):
     follow(page, "Use it in this study")
     page.locator(".questions").get_by_role("radio").first.check()
     page.locator(".questions").get_by_role("textbox").first.fill("1,000")
-    choose(page, "Money is in", "Millions", scope=opened(page, "Other settings"))
+    choose(page, "Money is in", "Millions")
     page.get_by_label("Currency").fill("GBP")
     press(page, "Run the study")
 
@@ -89,11 +89,6 @@ def test_a_market_history_needs_one_round_of_answers(server, visit):
     press(page, "Run the study")
 
     page.get_by_role("slider").first.press("ArrowLeft")
-    expect(page.get_by_text("Below is a what-if")).to_be_visible()
+    expect(page.get_by_text("This is a what-if")).to_be_visible()
     press(page, "Keep it as a run")
     expect(page.locator(".page-header")).to_contain_text("markets, what-if")
-
-
-def opened(page, summary):
-    page.get_by_text(summary, exact=True).click()
-    return page

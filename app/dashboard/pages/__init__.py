@@ -1,5 +1,7 @@
 """Importing a page registers its address and callbacks."""
 
-from app.dashboard.pages import account, board, data, dataset, result, reviews, runs, studies, what_if
+import pkgutil
+from importlib import import_module
 
-__all__ = ["account", "board", "data", "dataset", "result", "reviews", "runs", "studies", "what_if"]
+for module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{module.name}")

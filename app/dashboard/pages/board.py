@@ -1,58 +1,114 @@
 """The board summary, which is the home page."""
 
+from typing import Any
+
 from dash import html
 
-from app.dashboard import evidence, parts
+from app.dashboard import evidence, parts, review_parts
 from app.dashboard.routes import Page, Query, page
-from app.services import reviews, runs
+from app.review import summary
+from app.review.dossier import Dossier, Item, Model, Test
+from app.services import dossiers, packs, reviews, runs
 from app.services.access import Caller
-from engine import Finding, wording
-from engine.findings import SEVERITY, lead
+from app.store.models import Review
+from engine import wording
+from engine.findings import USES
 
-CHARTS = 4
+CHARTS, LINES = 4, 4
 
 
 @page("/", "/reviews/<review_id>")
 def board_page(caller: Caller, _query: Query, review_id: str | None = None) -> Page:
-    review = reviews.get(caller, review_id) if review_id else next(iter(reviews.listed(caller)), None)
-    done = [run for run in reviews.runs_of(caller, review.id) if run.findings] if review else []
-    if not review or not done:
-        return Page("Board summary", "Board summary", _welcome(caller), review_id)
-    leads = [(run, lead([Finding(**finding) for finding in run.findings])) for run in done]
-    leads.sort(key=lambda pair: (not pair[1].is_weakness, -abs(pair[1].amount or 0), -SEVERITY[pair[1].status]))
-    weak = sum(finding.is_weakness for _, finding in leads)
-    rows = [
-        (
-            parts.status(finding),
-            [html.A(finding.headline, href=f"/runs/{run.id}", className="strong"), parts.muted(run.name)],
-            evidence.amount(finding, run.params) or "Not known",
-        )
-        for run, finding in leads
+    stored = reviews.get(caller, review_id) if review_id else next(iter(reviews.listed(caller)), None)
+    if stored is None:
+        return Page("Board summary", "Board summary", _welcome(caller))
+    review = dossiers.gather(caller, stored.id)
+    said, base = summary.summarise(review), f"/reviews/{review.id}"
+    standing, pack = _standing(caller, stored)
+    above = " · ".join(
+        filter(None, [review.firm, review.name, f"at {wording.full_date(review.valuation_date)}", standing])
+    )
+    compare = [parts.link_button("What changed", f"{base}/changes")] * bool(review.last_year)
+    drafted = f"As drafted from the findings: {said.drafted}." if said.drafted else None
+    content: list[Any] = [
+        parts.header(parts.glossed(said.headline), above=above, lead=drafted, actions=[*compare, pack])
     ]
-    results = [(run, runs.result(caller, run.id)) for run, _ in leads[:CHARTS]]
-    edit = [parts.link_button("Runs and sharing", f"/reviews/{review.id}/plan")] if caller.is_analyst else []
+    if not review.models:
+        content.append(
+            parts.empty(
+                "This review lists no models yet.", parts.link_button("Go to the plan", f"{base}/plan", primary=True)
+            )
+        )
+        return Page(review.name, "Board summary", content, review.id)
+    lists = [
+        _list("What we are asked to decide", said.decisions, "Nothing is put to the board."),
+        _list("What changed", said.changed, summary.unchanged(review)),
+        _list("What was not tested", said.not_tested, summary.ALL_RUN),
+    ]
+    largest = parts.card(
+        "What matters most, largest first",
+        review_parts.findings_table(review, said.largest, leads=True),
+        parts.muted(
+            html.A(
+                f"All {wording.count(len(review.weaknesses), 'amber or red finding', 'amber and red findings')}",
+                href=f"{base}/findings",
+            )
+        ),
+    )
     return Page(
         review.name,
         "Board summary",
         [
-            parts.header(
-                wording.sentence_case(
-                    f"{wording.spelt(weak)} of {wording.count(len(leads), 'test', words=True)} found a weakness"
-                ),
-                above=review.name,
-                actions=edit,
+            *content,
+            parts.notice(said.caution, "caution") if said.caution else None,
+            html.Section(
+                [
+                    html.H2("Can we rely on each model, and for what?"),
+                    parts.grid(map(_reliance, review.models), "small"),
+                ],
+                className="stack reliance",
             ),
-            parts.card(
-                "What matters most, largest first", parts.table("Findings", ["Status", "Finding", "Effect"], rows)
-            ),
-            parts.grid(
-                evidence.chart_card(result.charts[0], result.findings, evidence.Origin(run.name, run.id))
-                for run, result in results
-                if result.charts
-            ),
+            largest if said.largest else None,
+            *review_parts.loosened(said.loosened),
+            parts.grid(lists, "thirds"),
+            parts.grid(filter(None, (_chart(caller, review, test, item) for test, item in review.leads[:CHARTS]))),
         ],
         review.id,
     )
+
+
+def _standing(caller: Caller, review: Review) -> tuple[str, Any]:
+    """Whether this page is what was signed, and the button for its PDF."""
+    latest = next(iter(packs.listed(caller, review.id)), None)
+    if latest and latest.revision == review.revision:
+        return f"Signed, version {latest.number}", parts.link_button(
+            "Board pack (PDF)", f"/api/packs/{latest.id}/pdf", primary=True
+        )
+    standing = f"Draft: changed since version {latest.number} was signed" if latest else "Draft"
+    return standing, parts.link_button("Draft pack (PDF)", f"/api/reviews/{review.id}/draft/pdf", primary=True)
+
+
+def _reliance(model: Model) -> html.Section:
+    uses = [
+        html.Div([html.Span(USES[part.use]), html.Div(review_parts.status(part.word, part.judged))])
+        for part in model.reliance
+    ]
+    return html.Section([html.H3(model.name), *uses], className="card")
+
+
+def _list(title: str, lines: list[str], otherwise: str) -> html.Section:
+    rest = lines[LINES:] if len(lines) > LINES + 1 else []
+    more = parts.fold(f"{len(rest)} more", parts.bullets(rest, "")) if rest else None
+    return parts.card(title, parts.bullets(lines[: len(lines) - len(rest)], otherwise), more)
+
+
+def _chart(caller: Caller, review: Dossier, test: Test, item: Item) -> html.Section | None:
+    result = runs.result(caller, str(test.run_id))
+    for chart in summary.evidence(item.finding, result.charts)[:1]:
+        # The board gets the main panel; the run's own page has the rest.
+        main = chart.model_copy(update={"panels": chart.panels[:1]})
+        return evidence.chart_card(main, result.findings, evidence.Origin(review.place(test), test.run_id))
+    return None
 
 
 def _welcome(caller: Caller) -> list[object]:
@@ -70,18 +126,14 @@ def _welcome(caller: Caller) -> list[object]:
         ("2. Run a study", "Each one answers a question about a model, in plain words.", "Choose a study", "/studies"),
         (
             "3. Show the board",
-            "Add the run to a review. Its findings then appear on this page.",
-            "See the runs",
-            "/runs",
+            "Start a review, list your models and attach the runs. The findings then appear here.",
+            "Start a review",
+            "/reviews",
         ),
     ]
     cards = [
         parts.card(title, html.P(text), parts.link_button(label, href, primary=not at))
         for at, (title, text, label, href) in enumerate(steps)
     ]
-    return [
-        parts.header(
-            "Welcome to Tailwise", lead="Test your models, and show a board what the tests found.", actions=[what_if]
-        ),
-        parts.grid(cards, "small"),
-    ]
+    lead = "Test your models, and show a board what the tests found."
+    return [parts.header("Welcome to Tailwise", lead=lead, actions=[what_if]), parts.grid(cards, "small")]

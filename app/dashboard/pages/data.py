@@ -16,7 +16,7 @@ def data_page(caller: Caller, _query: Query) -> Page:
     rows = [
         (
             html.A(dataset.name, href=f"/data/{dataset.id}"),
-            ", ".join(titles[name] for name in dataset.suits) or "Not known yet",
+            "Erased" if dataset.erased_at else ", ".join(titles[name] for name in dataset.suits) or "Not known yet",
             size(dataset.size),
             f"{parts.when(dataset.created_at)}, by {dataset.author.name}",
         )

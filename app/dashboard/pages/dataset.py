@@ -25,6 +25,10 @@ DATE_FORMATS = {
     "excel": "Spreadsheet day numbers",
     "excel_1904": "Spreadsheet day numbers, from 1904",
 }
+ERASING = (
+    "The file is destroyed, and its runs can no longer be replayed here. Its fingerprint and their results stay, "
+    "with any table of rejected rows that analysts can see."
+)
 DECIMALS = {None: "Work it out", ".": "A point: 1,234.5", ",": "A comma: 1.234,5"}
 
 
@@ -43,9 +47,9 @@ def dataset_page(caller: Caller, query: Query, dataset_id: str) -> Page:
         [
             parts.header(dataset.name, above=html.A("Data", href="/data"), lead=f"{shape}{size(dataset.size)}."),
             _problem(dataset, seen.problem) if seen.problem else None,
-            _suited(dataset, study),
+            None if dataset.erased_at else _suited(dataset, study),
             _preview(table) if table else None,
-            _how_read(dataset, table),
+            _how_read(caller, dataset, table),
             _mapping(dataset, expected, table) if expected and table else None,
         ],
     )
@@ -92,7 +96,7 @@ def _preview(table: Table) -> html.Section:
     return parts.card("The first rows", parts.table("The first rows", cells.columns, rows, "preview"))
 
 
-def _how_read(dataset: Dataset, table: Table | None) -> html.Section:
+def _how_read(caller: Caller, dataset: Dataset, table: Table | None) -> html.Section:
     remembered = dataset.reading | dataset.answers
     answers = [
         html.H3("Answers kept for later runs"),
@@ -110,6 +114,9 @@ def _how_read(dataset: Dataset, table: Table | None) -> html.Section:
         ),
         *(answers if remembered else ()),
         Form(delete_dataset, dataset.id).confirmed("Delete this file", "This cannot be undone."),
+        Form(erase_dataset, dataset.id).confirmed("Erase it, for data protection", ERASING)
+        if caller.is_at_least("admin") and not dataset.erased_at
+        else None,
     )
 
 
@@ -185,3 +192,9 @@ def forget_answers(caller: Caller, dataset_id: str, _values: Values) -> None:
 def delete_dataset(caller: Caller, dataset_id: str, _values: Values) -> None:
     datasets.delete(caller, dataset_id)
     go("/data")
+
+
+@action
+def erase_dataset(caller: Caller, dataset_id: str, _values: Values) -> None:
+    datasets.erase(caller, dataset_id)
+    refresh()

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from dash import Input, Output, State, callback, dcc, html
+from dash import html
 
-from app.dashboard import evidence, parts, tables, variations
+from app.dashboard import evidence, parts, progress, tables, variations
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.routes import Page, Query, page
-from app.dashboard.visitor import CALLER, go, refresh
+from app.dashboard.visitor import go, refresh
 from app.render.cells import cell_text, is_said
-from app.services import reviews, runs, what_if
+from app.services import plan, reviews, runs, what_if
 from app.services.access import Caller
 from app.store.models import UNFINISHED, Run
 from engine import Result, registry, wording
 from engine.findings import lead
+from engine.params import control_of
 
 
 @page("/runs/<run_id>")
@@ -37,7 +38,7 @@ def result_page(caller: Caller, _query: Query, run_id: str) -> Page:
         run.name,
         "Runs",
         [
-            parts.header(lead(result.findings).headline, above=above, actions=actions),
+            parts.header(html.Span(lead(result.findings).headline, id="result-headline"), above=above, actions=actions),
             html.Div(
                 [
                     *variations.controls(caller, run),
@@ -60,31 +61,10 @@ def result_page(caller: Caller, _query: Query, run_id: str) -> Page:
 def _progress(run: Run) -> html.Section:
     return parts.card(
         None,
-        html.Progress(id="progress-bar", max=1, **parts.aria(label="Progress")),
-        html.P("Starting…", id="progress-words", role="status"),
+        *progress.bar(runs=[run.id]),
         parts.muted("You can leave this page. The run goes on, and will be under Runs."),
         Form(cancel_run, run.id)(submit="Cancel the run", primary=False),
-        dcc.Interval(id="progress-clock", interval=250),
-        dcc.Store(id="progress-run", data=run.id),
     )
-
-
-@callback(
-    Output("progress-bar", "value"),
-    Output("progress-words", "children"),
-    Output("progress-clock", "disabled"),
-    Input("progress-clock", "n_intervals"),
-    State("progress-run", "data"),
-    running=[(Output("progress-clock", "max_intervals"), 0, -1)],
-)
-def follow_progress(_ticks: int | None, run_id: str) -> tuple[Any, ...]:
-    run = runs.get(CALLER.get(), run_id)
-    if run.state not in UNFINISHED:
-        refresh()
-        return "1", "Finished.", True
-    # In tens, since each change is read aloud to those who use a screen reader.
-    words = "Waiting for its turn…" if run.state == "queued" else f"Running: {run.progress // 0.1 * 10:.0f}% done."
-    return str(run.progress), words, False
 
 
 def _tables(caller: Caller, run: Run) -> html.Section:
@@ -93,15 +73,15 @@ def _tables(caller: Caller, run: Run) -> html.Section:
         (origin.table_button(table.name, table.title), f"{table.rows:,}", tables.downloads(run.id, table.name))
         for table in runs.tables(caller, run.id)
     ]
-    return parts.card("Tables", parts.table("Tables", ["Table", "Rows", "Download"], rows))
+    return parts.card("Tables of the stored run", parts.table("Tables", ["Table", "Rows", "Download"], rows))
 
 
 def _provenance(run: Run, result: Result) -> html.Section:
     fields = registry.find(run.study).params.model_fields
     settings = [
-        (fields[name].title or name if name in fields else name, cell_text(value))
+        (fields[name].title or wording.sentence_case(name), cell_text(value, control_of(fields[name]).labels))
         for name, value in result.params.items()
-        if is_said(value)
+        if name in fields and is_said(value)
     ]
     files = [
         fact
@@ -122,7 +102,7 @@ def _provenance(run: Run, result: Result) -> html.Section:
 
 
 def _sharing(caller: Caller, run: Run) -> html.Section:
-    form, offers = Form(add_to_review, run.id), Form(offer_to_viewers, run.id)
+    offers = Form(offer_to_viewers, run.id)
     study = registry.find(run.study)
     choices = [
         offers.ticks(
@@ -132,28 +112,59 @@ def _sharing(caller: Caller, run: Run) -> html.Section:
             run.viewer_choices.get(param),
         )
         for param in study.live_columns
+        if not run.is_erased
     ]
-    listed = {review.id: review.name for review in reviews.listed(caller)}
-    target = (
-        form.select("review", "Review", listed, next(iter(listed)))
-        if listed
-        else form.text("name", "Name a first review", "Year-end review")
-    )
     return parts.card(
         "Show it to the board",
-        form(target, submit="Add to the review"),
+        _attaching(caller, run),
         parts.fold("Viewers' what-ifs", offers(*choices, submit="Save", primary=False)) if choices else None,
         _delete(run),
     )
 
 
+def _attaching(caller: Caller, run: Run) -> Any:
+    targets = {}
+    for review in reviews.listed(caller):
+        tests = [test for test in plan.tests(caller, review.id) if test.study == run.study]
+        for model in plan.models(caller, review.id):
+            own = [test for test in tests if test.model_id == model.id]
+            if any(test.run_id == run.id for test in own):
+                return html.P(
+                    ["It tests “", model.name, "” in ", html.A(review.name, href=f"/reviews/{review.id}"), "."]
+                )
+            targets[f"model:{model.id}"] = f"{review.name}: {model.name}"
+            targets |= {
+                f"test:{test.id}": f"{review.name}: {model.name}, in place of “{test.name}”"
+                for test in own
+                if test.run_id
+            }
+    if not targets:
+        return html.P(
+            [
+                "The board sees a run as a test of a model. ",
+                html.A("Start a review, and list your models", href="/reviews"),
+                ".",
+            ]
+        )
+    form = Form(attach_run, run.id)
+    return form(
+        form.select("target", "Which model does it test?", targets, next(iter(targets))),
+        submit="Attach it to the review",
+    )
+
+
 def _delete(run: Run) -> html.Details:
-    return Form(delete_run, run.id).confirmed("Delete this run", "This cannot be undone.")
+    return Form(delete_run, run.id).confirmed(
+        "Delete this run",
+        "This cannot be undone. Any review that holds it loses its findings, and records that you deleted it.",
+    )
 
 
 @action
-def add_to_review(caller: Caller, run_id: str, values: Values) -> None:
-    go(f"/reviews/{reviews.add_run(caller, run_id, values.get('review'), values.get('name')).id}")
+def attach_run(caller: Caller, run_id: str, values: Values) -> None:
+    kind, _, target = str(values.get("target")).partition(":")
+    test = (plan.attach if kind == "test" else plan.attach_to_model)(caller, target, run_id)
+    go(f"/reviews/{test.review_id}")
 
 
 @action

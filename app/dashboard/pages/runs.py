@@ -1,28 +1,30 @@
 """The list of runs."""
 
-from typing import Any
+from collections.abc import Container, Iterable
 
 from dash import html
 
 from app.dashboard import parts
-from app.dashboard.routes import Page, Query, page
-from app.services import runs
+from app.dashboard.routes import Page, Query, offset_in, page
+from app.review.dossier import Tried
+from app.services import dossiers, runs
 from app.services.access import Caller
-from app.store.models import Run
-from engine import Finding
-from engine.findings import lead
 
 PAGE_LENGTH = 50
 
 
 @page("/runs")
 def runs_page(caller: Caller, query: Query) -> Page:
-    offset = int(query["from"][:9]) if query.get("from", "").isdecimal() else 0
+    offset = offset_in(query)
     listed = runs.listed(caller, PAGE_LENGTH + 1, offset)
     start = [parts.link_button("Run a study", "/studies", primary=True)] if caller.is_analyst else []
     if listed:
         older = html.A("Older runs", href=f"/runs?from={offset + PAGE_LENGTH}") if listed[PAGE_LENGTH:] else None
-        body = parts.card(None, runs_table(listed[:PAGE_LENGTH]), older)
+        body = parts.card(
+            None,
+            runs_table((dossiers.tried(run, "") for run in listed[:PAGE_LENGTH]), [run.id for run in listed]),
+            older,
+        )
     elif caller.is_analyst:
         body = parts.empty(
             "No study has been run yet. Upload a file, or choose a study that needs none.",
@@ -37,17 +39,20 @@ def runs_page(caller: Caller, query: Query) -> Page:
     )
 
 
-def runs_table(listed: Any) -> html.Div:
-    return parts.table("Runs", ["Status", "Run", "Started"], map(_row, listed), "runs")
-
-
-def _row(run: Run) -> tuple[Any, ...]:
-    finding = lead([Finding(**finding) for finding in run.findings]) if run.findings else None
-    return (
-        parts.status(finding) if finding else parts.pill(run.state.capitalize()),
-        [
-            html.A(run.name, href=f"/runs/{run.id}", className="strong"),
-            parts.muted(finding.headline) if finding else None,
-        ],
-        [html.Span(parts.when(run.created_at), className="nowrap"), parts.muted(run.author.name)],
+def runs_table(listed: Iterable[Tried], opens: Container[str]) -> html.Div:
+    """A run links to its page if its id is in `opens`."""
+    rows = (
+        (
+            parts.pill(run.word),
+            [
+                html.A(run.name, href=f"/runs/{run.id}", className="strong")
+                if run.id in opens
+                else html.Strong(run.name),
+                html.Span(run.standing, className="tag") if run.standing else None,
+                parts.muted(run.headline),
+            ],
+            [html.Span(parts.when(run.at), className="nowrap"), parts.muted(run.by)],
+        )
+        for run in listed
     )
+    return parts.table("Runs", ["Status", "Run", "Started"], rows, "runs")

@@ -72,7 +72,7 @@ def _explore(caller: Caller, choices: Choices) -> tuple[Result, evidence.Origin]
 def _words_and_charts(result: Result) -> tuple[Banner, dict[str, Chart]]:
     words, charts = banner(result), {chart.id: chart for chart in result.charts}
     # The bars' own title would repeat the page's headline.
-    charts["exceedance"] = charts["exceedance"].model_copy(update={"title": words.comparison})
+    charts["exceedance"] = charts["exceedance"].model_copy(update={"title": words.comparison, "finding": None})
     return words, charts
 
 
@@ -119,7 +119,7 @@ def _controls(choices: Choices, words: Banner) -> html.Section:
             id="world-method",
             label="Our fitting method",
             data=_options(choices.methods()),
-            value=choices.method,
+            value=choices.method_in_use,
             allowDeselect=False,
         ),
         *sliders,
@@ -194,7 +194,7 @@ def steer(named: dict[str, str] | None, more: bool, values: dict[str, Any], want
 
 def _shown(choices: Choices) -> dict[str, Any]:
     positions = {key: slider.position(choices, _value(choices, key)) for key, slider in SLIDERS.items()}
-    return {"family": choices.family, "method": choices.method} | positions
+    return {"family": choices.family, "method": choices.method_in_use} | positions
 
 
 @callback(

@@ -7,14 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from engine import wording
+from engine.arrays import Bools, Floats
 from engine.capital import ranks
 from engine.capital.dependence.history import Dates, History
 from engine.capital.dependence.matrix import MOST_FACTORS
 from engine.capital.dependence.params import TRANSFORMS, DependenceParams, Transform
 from engine.capital.factors import factor_headers
 from engine.errors import Choice, InputError, LimitError, ParamError, Question
-from engine.reading.arrays import Bools
-from engine.simulation import Floats
 
 LEAST_ROWS = 20
 MOST_ROWS = 100_000

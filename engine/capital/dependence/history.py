@@ -8,12 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine import wording
+from engine.arrays import Bools, Floats, Ints
 from engine.capital.factors import LARGEST_VALUE, numeric_columns
 from engine.errors import InputError
 from engine.memory import Memory
-from engine.reading.arrays import Bools, Ints
 from engine.reading.spec import Column
-from engine.simulation import Floats
 
 if TYPE_CHECKING:
     from engine.capital.dependence.observed import Observed

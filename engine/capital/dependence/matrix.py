@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from engine.simulation import Floats
+from engine.arrays import Floats
 
 MOST_FACTORS = 200
 

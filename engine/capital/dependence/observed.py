@@ -7,14 +7,13 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from engine.arrays import Floats, Ints
 from engine.capital import fitting, ranks, through_time
 from engine.capital.dependence.changes import Changes
 from engine.capital.dependence.matrix import Matrix
 from engine.capital.matrices import least_eigenvalue, nearest_correlation
 from engine.capital.tails import Envelope
 from engine.memory import Memory
-from engine.reading.arrays import Ints
-from engine.simulation import Floats
 from engine.study import Tables
 
 # The word for one row, by the most days that usually pass between rows and the fewest.

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from engine.arrays import Floats
 from engine.capital.dependence.matrix import Matrix, pasted
 from engine.params import Control
 from engine.reading.spec import FileParams
-from engine.simulation import Floats
 
 Transform = Literal["none", "diff", "log_return"]
 
@@ -55,7 +55,9 @@ class DependenceParams(FileParams):
         description="The fewer, the more extremes cluster. Left empty, it is fitted to the history.",
     )
     start: date | None = Field(None, title="From", description="The first date to use.")
-    end: date | None = Field(None, title="To", description="The last date to use.")
+    end: Annotated[date | None, Control(of_the_file=True)] = Field(
+        None, title="To", description="The last date to use."
+    )
     matrix: Annotated[Matrix | None, Control(widget="grid")] = Field(
         None,
         title="Correlation matrix to check",

@@ -37,9 +37,11 @@ STUDY = Study(
     describe=describe,
     seconds=seconds,
     tables={
-        "tail_curve": TableSpec("How often both risks are in their tails, at each level"),
+        "tail_curve": TableSpec(
+            "How often both risks are in their tails, at each level", simulated=("envelope_low", "envelope_high")
+        ),
         "tail_match": TableSpec("The Gaussian correlation that matches the tail"),
-        "power": TableSpec("The excess that would have been caught"),
+        "power": TableSpec("The excess that would have been caught", simulated=("critical_count", "detectable_ratio")),
         "fits": TableSpec("Copulas fitted to the history"),
         "model": TableSpec("The copulas behind the curves"),
         "joint_exceedance": TableSpec("The chance that both risks pass a level, under each copula"),

@@ -7,14 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from engine import wording
+from engine.arrays import Bools, Floats
 from engine.capital import ranks, regression
 from engine.capital.factors import factor_headers
 from engine.capital.proxy.params import CONVENTIONS, ProxyParams
 from engine.capital.proxy.scenarios import Scenarios, complete_columns
 from engine.errors import Choice, InputError, Question
 from engine.memory import Memory
-from engine.reading.arrays import Bools
-from engine.simulation import Floats
 from engine.study import Loaded
 
 # Five robust standard deviations, in median absolute deviations.

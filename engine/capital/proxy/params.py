@@ -16,14 +16,14 @@ class ProxyParams(FileParams):
     convention: Annotated[Literal["loss", "own_funds"] | None, Control(labels=CONVENTIONS)] = Field(
         None, title="The results are", description="Which way is bad: it decides which errors are unsafe."
     )
-    scr: float | None = Field(
+    scr: Annotated[float | None, Control(of_the_file=True)] = Field(
         None,
         gt=0,
         le=LARGEST_VALUE,
         title="SCR",
         description="The 1-in-200 loss that the proxy model gives, in the units of the full model's results.",
     )
-    base: float | None = Field(
+    base: Annotated[float | None, Control(of_the_file=True)] = Field(
         None,
         ge=-LARGEST_VALUE,
         le=LARGEST_VALUE,
@@ -67,7 +67,7 @@ class ProxyParams(FileParams):
         title="Multiply the proxy by",
         description="For a proxy in other units or of the other sign: 0.001 turns thousands into millions.",
     )
-    proxy_base: Annotated[float | None, EXPERT] = Field(
+    proxy_base: Annotated[float | None, Control(expert=True, of_the_file=True)] = Field(
         None,
         ge=-LARGEST_VALUE,
         le=LARGEST_VALUE,

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from engine import wording
+from engine.arrays import Floats
 from engine.capital import ranks
 from engine.capital.factors import LARGEST_VALUE, numeric_columns
 from engine.errors import InputError
 from engine.memory import Memory
 from engine.reading.spec import Column
-from engine.simulation import Floats
 
 if TYPE_CHECKING:
     from engine.capital.proxy.losses import Losses

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from engine.arrays import Bools, Floats
 from engine.capital import regression
 from engine.capital.proxy.losses import Losses, Work
 from engine.capital.proxy.params import ProxyParams
 from engine.charts import MOST_POINTS
-from engine.reading.arrays import Bools
-from engine.simulation import Floats, Job
+from engine.simulation import Job
 from engine.study import Tables
 
 LEAST_IN_REGION = 10

@@ -7,13 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from engine import wording
+from engine.arrays import Floats
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Yardstick
 from engine.ersatz.exceedance import words
 from engine.ersatz.exceedance.axes import loss_limits, round_limits, round_up
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Row
 from engine.ersatz.methods import METHODS
-from engine.simulation import Floats
 
 ENLARGED_FROM = 0.75
 

@@ -35,10 +35,25 @@ STUDY = Study(
     describe=charts.describe,
     seconds=_seconds,
     tables={
-        "results": TableSpec("Each method's promise and bias"),
-        "curves": TableSpec("Fitted percentiles against the truth"),
-        "promise_curve": TableSpec("Promised against delivered"),
-        "histogram": TableSpec("The spread of estimates"),
+        "results": TableSpec(
+            "Each method's promise and bias",
+            simulated=(
+                "delivered_return_period",
+                "percentile_mean",
+                "percentile_sd",
+                "percentile_p05",
+                "percentile_p95",
+                "share_below_true",
+                "mean_bias",
+                "adjusted_confidence",
+                "failed_fits",
+            ),
+        ),
+        "curves": TableSpec(
+            "Fitted percentiles against the truth", simulated=("percentile_p05", "percentile_p50", "percentile_p95")
+        ),
+        "promise_curve": TableSpec("Promised against delivered", simulated=("delivered_return_period",)),
+        "histogram": TableSpec("The spread of estimates", simulated=("*",)),
     },
     rules=(PROMISE, BIAS),
     live=(Live("history", 5, 100), Live("confidence", 0.9, 0.999, step=0.001, percent=True)),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from engine.arrays import Floats
 from engine.ersatz.estimates import Spread
 from engine.ersatz.exceedance import trial as trials
 from engine.ersatz.exceedance.axes import loss_limits
@@ -14,7 +15,7 @@ from engine.ersatz.exceedance.trial import Outcome, Trial
 from engine.ersatz.histories import Plan
 from engine.ersatz.methods import METHODS
 from engine.ersatz.remedies import Promise, Root
-from engine.simulation import Floats, Job
+from engine.simulation import Job
 from engine.study import Loaded, Tables
 
 PROMISE_LEVELS = (0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999)

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.ersatz.estimates import Tally, replicate_means
 from engine.ersatz.fits import Fit
 from engine.ersatz.histories import Plan, generate
 from engine.ersatz.methods import Method, read_off
 from engine.ersatz.references import Reference
-from engine.simulation import Chunk, Floats, Job, simulate
+from engine.simulation import Chunk, Job, simulate
 
 # Means use every history. Quantiles and roots use about this many at most.
 KEPT_HISTORIES = 2**19

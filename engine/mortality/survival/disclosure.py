@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
+from engine.arrays import Floats, Ints
 from engine.mortality.disclosure import FEWEST_LIVES, disclose_extract, in_tens
-from engine.reading.arrays import Ints
-from engine.simulation import Floats
 from engine.study import Tables
 
 ESTIMATES = ("survival", "std_error", "lower", "upper", "cumulative_hazard")

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
+from engine.arrays import Ints
 from engine.errors import InputError
 from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.experience import Experience, experience
@@ -15,7 +16,6 @@ from engine.mortality.survival import thinness
 from engine.mortality.survival.disclosure import whole_ages
 from engine.mortality.survival.params import SurvivalParams
 from engine.mortality.survival.thinness import THIN_RISK_SET, Group
-from engine.reading.arrays import Ints
 from engine.simulation import Job
 from engine.study import Loaded, Tables
 

@@ -1,9 +1,10 @@
-"""The types of the arrays that number and mark a file's rows."""
+"""Names for the types of arrays."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]

@@ -1,0 +1,1 @@
+"""A review as its readers meet it: plain values and rules, with no database."""

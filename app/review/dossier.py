@@ -1,0 +1,172 @@
+"""Everything in a review, as one value for the pages, the API and the pack.
+
+Signed packs hold it, so only ever add fields with defaults.
+"""
+
+from datetime import date, datetime
+from typing import Any
+
+from app.review.remarks import Challenge, Estimate, Judgement, Override, Response
+from engine import Finding, wording
+from engine.errors import Value
+from engine.findings import SEVERITY, Use, lead
+from engine.result import Source
+
+NOT_TESTED, PARTLY_TESTED, NOT_KNOWN = "Not tested", "Partly tested", "Not known"
+
+
+class RunRecord(Value):
+    id: str
+    study: str
+    params: dict[str, Any]
+    sources: dict[str, Source]
+    versions: dict[str, str]
+    by: str
+    at: datetime
+
+
+class Item(Value):
+    """A finding, with what the review adds to it. `amount` is a size, in whole units of the review's currency."""
+
+    finding: Finding
+    amount: float | None = None
+    material: bool = False
+    estimate: Estimate | None = None
+    response: Response | None = None
+    override: Override | None = None
+    # Against last year: "New", "Unchanged", "Was green".
+    since: str | None = None
+
+    @property
+    def rank(self) -> tuple[int, float, int]:
+        """Above the limit, then of unknown size, since it may be above too, then below."""
+        return (
+            0 if self.material else 1 if self.amount is None else 2,
+            -(self.amount or 0),
+            -SEVERITY[self.finding.status],
+        )
+
+
+class Move(Value):
+    finding_id: str
+    headline: str
+    before: str
+    after: str
+    amount_before: float | None
+    amount_after: float | None
+
+
+class Comparison(Value):
+    """A test's run against an earlier one: what differed between them, and the findings that moved."""
+
+    run_id: str
+    causes: tuple[str, ...]
+    moves: tuple[Move, ...]
+
+
+class Test(Value):
+    id: str
+    model_id: str
+    name: str
+    study: str
+    planned: bool
+    # "not run", or the state of its run.
+    state: str
+    run_id: str | None
+    run: RunRecord | None = None
+    items: tuple[Item, ...] = ()
+    loosened: tuple[str, ...] = ()
+    since_last_year: Comparison | None = None
+    since_last_run: Comparison | None = None
+
+    @property
+    def weaknesses(self) -> list[Item]:
+        return [item for item in self.items if item.finding.is_weakness]
+
+    @property
+    def lead(self) -> Item | None:
+        """Findings of one test often share a cause, so the board hears one: the study's own first, of the gravest."""
+        if weaknesses := self.weaknesses:
+            return min(weaknesses, key=lambda item: (not item.material, -SEVERITY[item.finding.status]))
+        first = lead([item.finding for item in self.items]) if self.items else None
+        return next((item for item in self.items if item.finding is first), None)
+
+
+class Reliance(Value):
+    """Whether a model can be relied on for one use. `judged` is the word with overrides, where it differs."""
+
+    use: Use
+    word: str
+    judged: str | None = None
+
+
+class Model(Value):
+    id: str
+    name: str
+    owner: str
+    reliance: tuple[Reliance, ...]
+
+
+class Action(Value):
+    test_id: str
+    finding_id: str
+    response: Response
+
+
+class Tried(Value):
+    """Any run on the review's data, whether or not it was chosen."""
+
+    id: str
+    name: str
+    study: str
+    word: str
+    headline: str
+    by: str
+    at: datetime
+    standing: str
+
+
+class Dossier(Value):
+    id: str
+    name: str
+    firm: str | None
+    valuation_date: date
+    currency: str
+    scale: int
+    materiality: float
+    edited_headline: str | None
+    last_year: str | None
+    models: tuple[Model, ...]
+    tests: tuple[Test, ...]
+    dropped_tests: tuple[str, ...]
+    actions: tuple[Action, ...]
+    challenges: tuple[Challenge, ...]
+    judgements: tuple[Judgement, ...]
+
+    @property
+    def limit(self) -> str:
+        return wording.money(self.materiality * self.scale, self.currency)
+
+    @property
+    def weaknesses(self) -> list[tuple[Test, Item]]:
+        return sorted(((test, item) for test in self.tests for item in test.weaknesses), key=lambda pair: pair[1].rank)
+
+    @property
+    def leads(self) -> list[tuple[Test, Item]]:
+        """One finding for each test with a result: the weaknesses by rank, then the rest."""
+        leads = [(test, item) for test in self.tests if (item := test.lead)]
+        return sorted(leads, key=lambda pair: (0, pair[1].rank) if pair[1].finding.is_weakness else (1, ()))
+
+    def money(self, amount: float | None) -> str:
+        """To two figures, or to more where that is needed to tell it from the limit."""
+        if amount is None:
+            return NOT_KNOWN
+        near_limit = 0.9 < amount / (self.materiality * self.scale or 1) < 1.1
+        return wording.money(amount, self.currency, 3 if near_limit else 2)
+
+    def model_of(self, test: Test) -> Model:
+        return next(model for model in self.models if model.id == test.model_id)
+
+    def place(self, test: Test) -> str:
+        model = self.model_of(test).name
+        return model if model == test.name else f"{model} · {test.name}"

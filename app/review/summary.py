@@ -1,0 +1,157 @@
+"""The board summary in words. The page and the PDF both show exactly this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.review.dossier import NOT_TESTED, Action, Dossier, Item, Test
+from engine import Finding, wording
+from engine.charts import Chart
+from engine.findings import USES
+from engine.wording import count, spelt
+
+LARGEST = 5
+ALL_RUN = "Every planned test has a result."
+ALL_GREEN = (
+    "Every model fails some test, so a review with no amber or red may have tested too little. "
+    "Try less data, a fatter tail or another reference model before relying on it."
+)
+
+
+@dataclass(frozen=True)
+class Summary:
+    headline: str
+    # Shown under an edited headline, so that editing cannot hide what was found.
+    drafted: str | None
+    caution: str | None
+    largest: list[tuple[Test, Item]]
+    loosened: list[str]
+    changed: list[str]
+    decisions: list[str]
+    not_tested: list[str]
+
+
+def summarise(review: Dossier) -> Summary:
+    leads = review.leads
+    weak = [(test, item) for test, item in leads if item.finding.is_weakness]
+    drafted = _headline(review, [item for _, item in weak], len(leads))
+    return Summary(
+        headline=review.edited_headline or drafted,
+        drafted=drafted if review.edited_headline not in (None, drafted) else None,
+        caution=ALL_GREEN if leads and not weak else None,
+        largest=weak[:LARGEST],
+        loosened=[f"{review.place(test)}. {sentence}" for test in review.tests for sentence in test.loosened],
+        changed=_changed(review),
+        decisions=_decisions(review),
+        not_tested=_not_tested(review),
+    )
+
+
+def related(test: Test) -> str:
+    others = len(test.weaknesses) - 1
+    return f" · and {count(others, 'related finding', words=True)}" if others > 0 else ""
+
+
+def unchanged(review: Dossier) -> str:
+    return f"No finding has moved since {review.last_year}." if review.last_year else "This is the first review."
+
+
+def effect(review: Dossier, item: Item) -> str:
+    if item.amount is None:
+        return "Its effect in money is not known."
+    size = f"Effect: {review.money(item.amount)}, {'above' if item.material else 'within'} the limit of {review.limit}."
+    return f"{size} Estimated by {item.estimate.by}: {item.estimate.basis}" if item.estimate else size
+
+
+def evidence(finding: Finding, charts: Sequence[Chart]) -> list[Chart]:
+    """A run's charts, with the one that shows this finding first."""
+    return sorted(charts, key=lambda chart: chart.id != finding.chart)
+
+
+def distinct_actions(review: Dossier) -> list[Action]:
+    """One response often answers several findings of a test."""
+    by_words = {(action.test_id, action.response.words): action for action in review.actions}
+    return sorted(by_words.values(), key=lambda action: action.response.due)
+
+
+def what_differed(causes: tuple[str, ...]) -> str:
+    return f"What differed: {wording.listing(causes)}." if causes else "The data, settings and software were the same."
+
+
+def _headline(review: Dossier, weak: list[Item], tests: int) -> str:
+    material, unknown = sum(item.material for item in weak), sum(item.amount is None for item in weak)
+    limit = f"our {review.limit} materiality limit"
+    found = f"{count(len(weak), 'weakness was', 'weaknesses were', words=True)} found"
+    if not tests:
+        words = "no test has a result yet"
+    elif not weak:
+        words = f"no weakness was found in {count(tests, 'test', words=True)}, which may mean that we tested too little"
+    elif material:
+        words = f"{count(material, 'weakness exceeds', 'weaknesses exceed', words=True)} {limit}"
+        if unknown:
+            words += f", and {spelt(unknown)} more {'is' if unknown == 1 else 'are'} of unknown size"
+    elif unknown == len(weak):
+        words = f"{found}, and {'its' if unknown == 1 else 'their'} size is not yet known"
+    elif unknown:
+        words = f"{found}: {spelt(len(weak) - unknown)} within {limit}, and {spelt(unknown)} of unknown size"
+    else:
+        words = f"{found}, {'within' if len(weak) == 1 else 'each within'} {limit}"
+    return wording.sentence_case(words)
+
+
+def _changed(review: Dossier) -> list[str]:
+    if review.last_year is None:
+        return []
+    worse: list[str] = []
+    others: list[str] = []
+    for test in review.tests:
+        lead, compared = test.lead, test.since_last_year
+        if lead is None:
+            continue
+        if compared is None:
+            others.append(f"{review.place(test)} has its first result.")
+            continue
+        own = [move for move in compared.moves if move.finding_id == lead.finding.id]
+        flips = [move for move in (*own, *compared.moves) if move.before != move.after]
+        for move in (flips or own)[:1]:
+            sizes = " to ".join(
+                review.money(size).replace("Not", "not") for size in (move.amount_before, move.amount_after)
+            )
+            change = (
+                f"from {move.before.lower()} to {move.after.lower()}"
+                if flips
+                else f"still {move.after.lower()}, from {sizes}"
+            )
+            sentence = f"{review.place(test)}: {change}. {what_differed(compared.causes)}"
+            (worse if flips and move.after in ("Amber", "Red") else others).append(sentence)
+    dropped = [f"{name} is no longer in the plan." for name in review.dropped_tests]
+    return [*worse, *dropped, *others]
+
+
+def _decisions(review: Dossier) -> list[str]:
+    """What analysts have put to the board and, failing that, the response to each material weakness."""
+    asked = [item.response.decision for _, item in review.weaknesses if item.response and item.response.decision]
+    for test, item in review.leads:
+        put = any(other.response and other.response.decision for other in test.weaknesses)
+        if item.finding.is_weakness and item.material and not put:
+            proposal = f"Agree the response. {item.response.words}" if item.response else "No response is proposed yet."
+            asked.append(f"{review.model_of(test).name} ({review.money(item.amount)}). {proposal}")
+    return list(dict.fromkeys(asked))
+
+
+def _not_tested(review: Dossier) -> list[str]:
+    gaps = []
+    for model in review.models:
+        tests = [test for test in review.tests if test.model_id == model.id]
+        uses = [USES[use.use].lower() for use in model.reliance if use.word == NOT_TESTED]
+        if not tests:
+            gaps.append(f"{model.name}: no test is planned.")
+        elif uses and all(test.run for test in tests):
+            gaps.append(f"{model.name}: no finding bears on {wording.listing(uses, 'or')}.")
+        gaps += [f"{review.place(test)}: planned, but it has no result." for test in tests if test.run is None]
+    gaps += [f"Beyond any test: {entry.beyond_tests}" for entry in review.judgements if entry.beyond_tests]
+    if skipped := sum(not item.finding.tested for test in review.tests for item in test.items):
+        gaps.append(
+            f"{wording.sentence_case(count(skipped, 'check', words=True))} within the tests could not be "
+            "made on the data given."
+        )
+    return gaps

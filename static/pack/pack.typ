@@ -1,0 +1,92 @@
+// Sets the blocks of app/render/blocks.py. All words arrive as strings in JSON, so none is read as markup.
+
+#let pack = json(bytes(sys.inputs.pack))
+#let (navy, muted, rule) = (rgb("#12436D"), rgb("#4A5663"), 0.5pt + rgb("#C9D1D9"))
+// A word and a shape as well as a colour, so that it reads in grey.
+#let statuses = (
+  "Red": ("■", "#B3261E", "#FCEBEA"),
+  "Amber": ("▲", "#9A5B00", "#FFF4DC"),
+  "Green": ("●", "#1B6E3C", "#E5F4EA"),
+  "Info": ("◆", "#12436D", "#E8F0F7"),
+  "Not tested": ("○", "#44515E", "#EBEEF2"),
+  "Partly tested": ("◐", "#44515E", "#EBEEF2"),
+)
+
+#set document(title: pack.title, date: datetime(year: pack.date.at(0), month: pack.date.at(1), day: pack.date.at(2)))
+#set text(font: ("Inter", "DejaVu Sans"), size: 9pt, lang: "en", region: "gb", fill: rgb("#16202A"), features: (calt: 0))
+#set par(leading: 0.6em, spacing: 0.9em)
+#set page(
+  paper: "a4",
+  margin: (x: 17mm, top: 21mm, bottom: 19mm),
+  header: {
+    set text(8pt, fill: muted)
+    grid(columns: (1fr, auto), gutter: 1em, pack.title, if pack.draft { text(fill: rgb("#B3261E"), weight: "bold", upper(pack.standing)) } else { pack.standing })
+  },
+  footer: context align(right, text(8pt, fill: muted)[Page #counter(page).display("1 of 1", both: true)]),
+  background: if pack.draft { rotate(-45deg, text(120pt, weight: "bold", fill: luma(243))[DRAFT]) },
+)
+#set heading(numbering: "1.1")
+#show heading: set text(fill: navy)
+#show heading.where(level: 1): set text(14pt)
+#show heading.where(level: 1): set block(above: 2em, below: 0.9em)
+#show heading.where(level: 2): set text(11pt)
+#show heading.where(level: 3): set text(10pt)
+// A word too long for its column would run off the page.
+#show regex("\\S{28,}"): word => word.text.clusters().map(box).join()
+
+#let styles = (
+  plain: words => words,
+  strong: words => text(weight: "bold", words),
+  muted: words => text(0.88em, fill: muted, words),
+  code: words => text(0.85em, font: "DejaVu Sans Mono", words),
+  headline: words => pad(y: 5pt, par(leading: 0.8em, text(19pt, weight: "bold", fill: navy, words))),
+  caution: words => block(width: 100%, inset: 7pt, fill: rgb("#FFF4DC"), stroke: (left: 3pt + rgb("#9A5B00")), words),
+)
+
+#let set-block(b) = {
+  let items = b.at("items", default: ()).map(set-block)
+  if b.kind == "text" {
+    block(styles.at(b.style)(b.text))
+  } else if b.kind == "heading" and b.level == 3 {
+    block(above: 1.5em, below: 0.7em, sticky: true, heading(level: 3, numbering: none, outlined: false, b.text))
+  } else if b.kind == "heading" {
+    heading(level: b.level, b.text)
+  } else if b.kind == "status" {
+    let (shape, ink, wash) = statuses.at(b.text, default: ("", "#44515E", "#EBEEF2"))
+    box(fill: rgb(wash), radius: 6pt, inset: (x: 5pt), outset: (y: 3pt), text(8pt, weight: "bold", fill: rgb(ink))[#text(font: "DejaVu Sans", shape)~#b.text])
+  } else if b.kind == "bullets" {
+    list(spacing: 0.8em, ..items)
+  } else if b.kind == "stack" {
+    block(breakable: not b.together, above: if b.together { 2em } else { auto }, width: 100%, { set block(spacing: 0.75em); items.join() })
+  } else if b.kind == "columns" {
+    block(above: 1.5em, grid(columns: if items.len() == 1 { (62%,) } else { (1fr, 1fr) }, gutter: 18pt, ..items))
+  } else if b.kind == "picture" {
+    image(bytes(b.svg), format: "svg", width: 100%, alt: b.text)
+  } else if b.kind == "table" {
+    table(
+      columns: b.widths.map(width => if width == 0 { 76pt } else { width * 1fr }),
+      stroke: (x, y) => (top: if y > 0 { rule }),
+      inset: (left: 0pt, right: 8pt, y: 5.5pt),
+      ..if b.headings.len() > 0 { (table.header(..b.headings.map(words => text(8pt, fill: muted, words))),) },
+      // A row stays on one page unless it is very long.
+      ..items.zip(b.items).map(((item, source)) => table.cell(breakable: json.encode(source).len() > 2500, item)),
+    )
+  } else {
+    pagebreak(weak: true)
+  }
+}
+
+// However much there is to say, the summary is one page.
+#layout(page => {
+  let fitted(zoom) = block(width: page.width / zoom, set-block(pack.summary))
+  let zoom = range(20, 3, step: -1).map(n => n / 20).find(zoom => measure(fitted(zoom)).height * zoom <= page.height)
+  let zoom = if zoom == none { 0.2 } else { zoom }
+  place(scale(zoom * 100%, origin: top + left, reflow: true, fitted(zoom)))
+})
+#pagebreak()
+#show outline.entry.where(level: 1): set block(above: 0.9em)
+#outline(title: [Contents], depth: 2)
+#v(2em)
+#set-block(pack.guide)
+#pagebreak()
+#pack.body.map(set-block).join()
