@@ -52,6 +52,10 @@ class Params(BaseModel):
         {}, title="Pass marks", description="Overrides, as {rule: {mark: value}}."
     )
 
+    def software(self) -> dict[str, str]:
+        """The name and version of any code from outside the engine that these params call on."""
+        return {}
+
     def amount(self, value: float | None) -> float | None:
         """A figure in the run's unit as a finding's amount, so that runs rank on one scale."""
         return None if value is None or not (self.currency and self.scale) else float(value) * self.scale

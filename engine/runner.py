@@ -44,7 +44,7 @@ class Prepared:
             findings=findings,
             charts=tuple(study.describe(self.params, disclosed, findings)),
             sources={role: data.source for role, data in self.data.items()},
-            versions=versions(),
+            versions=versions() | self.params.software(),
             tables=tables,
             shared_tables={name: table for name, table in disclosed.items() if not study.tables[name].record_level},
         )
