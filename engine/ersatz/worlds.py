@@ -1,10 +1,20 @@
 """The named worlds of the what-if page, and any reference model in words."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from engine import wording
 from engine.ersatz.references import FAMILIES, Reference
+from engine.params import Control
+
+PERIODS = ("year", "quarter", "month", "day", "observation")
+Period = Annotated[
+    Literal["year", "quarter", "month", "day", "observation"],
+    Control(labels={period: f"One {period}" for period in PERIODS}),
+    Field(title="Each loss covers", description="It sets the wording: 1 in 200 claims is not 1 in 200 years."),
+]
 
 
 @dataclass(frozen=True)
@@ -21,13 +31,12 @@ WORLDS: dict[str, World] = {
 }
 
 
-def history_words(reference: Reference, years: int) -> str:
+def history_words(reference: Reference, length: int, period: str) -> str:
     """Such as "ten years of clustered Pareto losses (shape 4)"."""
     pattern = "clustered " if reference.rho > 0 else "alternating " if reference.rho < 0 else ""
     shape = "" if reference.shape is None else f" (shape {wording.figure(reference.shape)})"
-    return (
-        f"{wording.count(years, 'year', words=True)} of {pattern}{FAMILIES[reference.family].adjective} losses{shape}"
-    )
+    losses = f"{pattern}{FAMILIES[reference.family].adjective} losses{shape}"
+    return f"{wording.count(length, period, words=True)} of {losses}"
 
 
 def change_words(reference: Reference, shift: str) -> str:
@@ -38,3 +47,8 @@ def change_words(reference: Reference, shift: str) -> str:
     if reference.future_shift:
         changes.append(f"{'rise' if reference.future_shift > 0 else 'fall'} by a fixed {shift}")
     return wording.listing(changes)
+
+
+def data_words(length: int, period: str) -> str:
+    """Such as "ten years of data" or "2,167 observations"."""
+    return wording.count(length, period, words=True) + " of data" * (period != "observation")

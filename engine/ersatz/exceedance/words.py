@@ -48,7 +48,7 @@ def change(params: ExceedanceParams) -> str:
 
 def world(params: ExceedanceParams) -> str:
     """Such as "ten years of exponential losses that then rise by 50%"."""
-    history = history_words(params.reference, params.history)
+    history = history_words(params.reference, params.history, params.period)
     return f"{history} that then {change(params)}" if params.reference.changes else history
 
 
