@@ -20,6 +20,8 @@ _MONTH_NAMES = (
     "dec december dez dezember déc décembre dic diciembre dicembre",
 )
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+# A quarter stands for its first month.
+_MONTHS |= {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
 _PLAIN = r"^0*[1-9][0-9]*[-/.][0-9]+[-/.][0-9]+$"
 _YEAR_MONTH = r"^((?:19|20)[0-9]{2})m?(0[1-9]|1[0-2])$"
 # These steps leave up to three parts, divided by "-", "/" or ".".
@@ -30,6 +32,8 @@ _TIDYING = {
     r"^9{8}$": "9999-12-31",
     r"^([0-9]{4})([0-9]{2})([0-9]{2})(?:\.0+|t?[0-9]{6})?$": "$1-$2-$3",
     _YEAR_MONTH: "$1-$2",
+    r"^([0-9]{4})\W*(?:q|qtr|quarter)\W*([1-4])$": "$1-q$2",
+    r"^(?:(?:q|qtr|quarter) ?([1-4])|([1-4])q)\W*([0-9]{2}|[0-9]{4})$": "q$1$2-$3",
     r"^([0-9]+)([a-z]{3})([0-9]+)$": "$1-$2-$3",
     r"[-./]*[\s,–‐‑][-./\s,]*": "-",
 }
@@ -101,6 +105,11 @@ def _tidied(spellings: pl.Series) -> pl.DataFrame:
     serial = pl.when(bare).then(text).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).floor()
     mended = frame[odd].select(text=tidy, filled=filled, serial=serial)
     return pl.DataFrame([frame[column.name].scatter(odd, column) for column in mended])
+
+
+def month_numbers(text: pl.Series) -> pl.Series:
+    """1 to 12 for a month's name, else null."""
+    return text.to_frame().select(_month(pl.first().str.to_lowercase().str.strip_chars(". "))).to_series()
 
 
 def _month(part: pl.Expr) -> pl.Expr:

@@ -40,6 +40,8 @@ class Body:
     # Each row's position in the grid, and each header's column there.
     rows: pl.Series
     keys: dict[str, str]
+    # The positions of the empty rows that were left out.
+    empty: list[int]
 
 
 def _texts(row: Sequence[object]) -> list[str]:
@@ -66,6 +68,15 @@ def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     if best is None or (not merits[best][0] and 4 * merits[best][1] <= 3 * len(rows[best])):
         return None
     return best
+
+
+def opens_with_data(grid: Grid, header_row: int, names: Callable[[list[str]], int]) -> bool:
+    """Whether a full row of values comes first, so that the words on `header_row` are a slip or a closing note."""
+    rows = [
+        filled for row in grid.cells.head(header_row + 1).iter_rows() if (filled := list(filter(None, _texts(row))))
+    ]
+    first, header = rows[0], rows[-1]
+    return not names(header) and len(first) >= len(header) and all(_VALUE.fullmatch(cell[:50]) for cell in first)
 
 
 def header_cells(grid: Grid, header_row: int) -> list[str]:
@@ -111,7 +122,8 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
     if any(written[index] and written[index] != names[index] for index in used):
         remarks.note("Headers that repeat were numbered, from (2).")
     keys = {names[index]: below.columns[index] for index in used}
-    return Body(pl.DataFrame({header: below[key] for header, key in keys.items()}), rows, keys)
+    cells = pl.DataFrame({header: below[key] for header, key in keys.items()})
+    return Body(cells, rows, keys, [start + row for row in empty])
 
 
 def _same(cells: pl.Series, grid: Grid, header_row: int) -> pl.Series:

@@ -181,13 +181,14 @@ def decimal_mark(
     return "."
 
 
-def parse(cells: Cells, survey: NumberSurvey, mark: str, remarks: Remarks) -> Parsed:
+def parse(cells: Cells, survey: NumberSurvey, mark: str, remarks: Remarks, mixed: bool) -> Parsed:
     values = survey.values(mark)
     if mark == "," and survey.opening.proofs[","]:
         remarks.note(f'Numbers in "{cells.header}" have a decimal comma.')
     percent = survey.read[mark].percent
     if percent.any():
         remarks.note(f'Percentages in "{cells.header}" were read as fractions: 5% is 0.05.')
+    if percent.any() and not mixed:
         # Beside 5%, a bare 4 may be 4% or 400%, so whichever way is the rarer is unreadable.
         bare = ~percent & (values != 0)
         values = blanked(values, min(bare, percent, key=pl.Series.sum))

@@ -22,6 +22,8 @@ class Column:
     synonyms: tuple[str, ...] = ()
     # For a code: each meaning, with the spellings that are taken to mean it besides its own.
     codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # A bare list of these values is a whole file, so there need be no header row.
+    stands_alone: bool = False
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,12 @@ def open_table(source: Any, columns: Sequence[Column], reading: Reading, limits:
         remarks.note(f"Columns are separated by {SEPARATORS[grid.separator]}.")
     if len(grids.sheets) > 1:
         remarks.note(f'The sheet "{grid.sheet}" was read.')
-    header_row = None
-    if grid.headers is None and (header_row := layout.find_header(grid, names)) is None:
+    header_row = None if grid.headers is not None else layout.find_header(grid, names)
+    if grid.headers is None and any(column.stands_alone for column in columns):
+        if header_row is None or layout.opens_with_data(grid, header_row, names):
+            header_row = None
+            remarks.note("The file has no header row, so its first row was read as data.")
+    elif grid.headers is None and header_row is None:
         raise InputError(f"{grids.name} has no header row. Add a row that names the columns, above the data.")
     body = layout.cut_out(grid, header_row, grids.name, remarks)
     if not body.cells.height:
@@ -100,7 +104,8 @@ class Table:
         """Trimmed, and null where blank."""
         return self._once(trimmed, self._use(name)).alias(name)
 
-    def numbers(self, name: str) -> Parsed:
+    def numbers(self, name: str, *, mixed: bool = False) -> Parsed:
+        """With `mixed`, 5% and a bare 4 are both read, and the caller settles what the 4 means."""
         header = self._use(name)
         cells = self._cells(header)
         if cells.raw.dtype.is_numeric():
@@ -112,7 +117,7 @@ class Table:
             survey = NumberSurvey(blanked(survey.text, stored.is_not_null()))
         others = partial(self._other_numbers, header)
         mark = self._reading.decimal or numbers.decimal_mark(cells, survey, others, self._grid.separator, self._remarks)
-        parsed = numbers.parse(cells, survey, mark, self._remarks)
+        parsed = numbers.parse(cells, survey, mark, self._remarks, mixed)
         return _named(parsed if stored is None else Parsed(parsed.values.fill_null(stored), parsed.unreadable), name)
 
     def dates(self, name: str, *, history: bool = False) -> Parsed:
@@ -159,6 +164,11 @@ class Table:
     def place(self, index: int, name: str) -> str:
         """Where the cell of data row `index` (from 0) is, with the row as a spreadsheet would number it."""
         return _place(self.name, self._grid.sheet, self._body.rows, self.header(name) or name, index)
+
+    def empty_rows(self) -> list[int]:
+        """The rows left out between the first data row and the last for being empty, numbered as in `place`."""
+        rows = self._body.rows
+        return [row + 1 for row in self._body.empty if rows[0] < row < rows[-1]]
 
     def _start_first_passes(self) -> None:
         """The costly first pass over each expected column runs beside whatever the study does next."""
