@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.ersatz.newton import quietly
 
 # Newton's method squares its error, so a last step of this size leaves a few millionths.
 LAST_STEP = 5e-3
@@ -26,6 +27,7 @@ class ExponentialMixture:
     rates: Floats
     weights: Floats
 
+    @quietly
     def percentile(self, alpha: float) -> Floats:
         """Newton's method on ln S, which is convex, from the plug-in value and its first correction."""
         plug_in = -math.log(alpha)
@@ -41,7 +43,14 @@ class ExponentialMixture:
                 break
         return multiple * self.mean
 
+    @quietly
+    def expected_shortfall(self, beta: float) -> Floats:
+        percentile = self.percentile(beta)
+        excesses = self.weights * np.exp(self.rates * (percentile / -self.mean)) / self.rates
+        return np.asarray(percentile + self.mean * excesses.sum(axis=0) / beta)
 
+
+@quietly
 def fit(losses: Floats) -> ExponentialMixture:
     years, mean = len(losses), losses.mean(axis=0)
     deviations = losses / mean

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats
-from engine.ersatz import bootstrap, fits
+from engine.ersatz import averaging, bootstrap, fits, gpd, laplace, sequential, skewed, symmetric
 
 
 def _one(*_: float) -> float:
@@ -27,6 +27,20 @@ def _lognormal_growth(years: int, alpha: float, *, adjusted: bool) -> float:
     return (1 + fits.sd_multiple(years, alpha, adjusted=adjusted) * math.sqrt(years - 1)) / years
 
 
+def _weibull_growth(years: int, alpha: float) -> float:
+    """The log of the estimate is proportional to the log of a lone outlier."""
+    return math.log(skewed.weibull(np.exp(np.eye(years, 1))).percentile(alpha)[0])
+
+
+def _resistant_growth(years: int, _alpha: float, *, one_in: int) -> float:
+    """For a fit that runs away only when more than one loss in `one_in` does."""
+    return 1 / (years // one_in + 1)
+
+
+def _second_largest_growth(*_: float) -> float:
+    return 0.5
+
+
 @dataclass(frozen=True)
 class Method:
     """A way to turn a history into a model. It travels to workers, so its functions must pickle."""
@@ -35,7 +49,7 @@ class Method:
     # Fits "the ... method".
     name_in_text: str
     fit: Callable[[Floats], fits.Fit]
-    # The family that it takes losses to follow, if any.
+    # The family that it takes losses to follow, if any. It need not be one that a reference can have.
     assumes: str | None
     # Whether every loss must be above zero.
     positive: bool = True
@@ -45,11 +59,13 @@ class Method:
     adjustable: bool = False
     # Given the years and alpha: on losses of tail index a, the estimate has tail index a / growth.
     growth: Callable[[int, float], float] = _one
+    # Rough seconds of one core to fit a history of some twenty losses and read one percentile, divided among them.
+    seconds_per_loss: float = 1.5e-9
 
 
 METHODS: dict[str, Method] = {
     "exp_plugin": Method("Plug-in", "plug-in", fits.exponential, "exponential", adjustable=True),
-    "exp_bootstrap": Method("Bootstrap", "bootstrap", bootstrap.fit, "exponential"),
+    "exp_bootstrap": Method("Bootstrap", "bootstrap", bootstrap.fit, "exponential", seconds_per_loss=2e-8),
     "exp_bayes1": Method("Bayes 1", "Bayes 1", partial(fits.exponential_bayes, order=1), "exponential"),
     "exp_bayes0": Method(
         "Bayes 0",
@@ -84,6 +100,73 @@ METHODS: dict[str, Method] = {
         "lognormal",
         mean_multiple=None,
         growth=partial(_lognormal_growth, adjusted=True),
+    ),
+    "gamma_mle": Method("Gamma", "gamma", skewed.gamma, "gamma", seconds_per_loss=1e-8),
+    "weibull_mle": Method(
+        "Weibull",
+        "Weibull",
+        skewed.weibull,
+        "weibull",
+        mean_multiple=None,
+        growth=_weibull_growth,
+        seconds_per_loss=2.5e-8,
+    ),
+    "gpd_mle": Method(
+        "Generalised Pareto",
+        "generalised Pareto",
+        gpd.maximum_likelihood,
+        "gpd",
+        mean_multiple=None,
+        growth=partial(_resistant_growth, one_in=2),
+        seconds_per_loss=1.2e-7,
+    ),
+    "gpd_pwm": Method(
+        "Pareto by moments",
+        "Pareto-by-moments",
+        gpd.weighted_moments,
+        "gpd",
+        growth=_second_largest_growth,
+        seconds_per_loss=1e-8,
+    ),
+    "logistic_mle": Method(
+        "Logistic",
+        "logistic",
+        symmetric.logistic,
+        "logistic",
+        positive=False,
+        mean_multiple=None,
+        seconds_per_loss=4e-8,
+    ),
+    "t4_mle": Method(
+        "Student t4",
+        "Student t4",
+        symmetric.t4,
+        "student_t",
+        positive=False,
+        mean_multiple=None,
+        growth=partial(_resistant_growth, one_in=5),
+        seconds_per_loss=5e-8,
+    ),
+    "laplace_tilted": Method(
+        "Tilted Laplace", "tilted Laplace", laplace.fit, "laplace", positive=False, seconds_per_loss=3e-8
+    ),
+    "sequential": Method(
+        "Test and choose",
+        "test-and-choose",
+        sequential.fit,
+        "symmetric",
+        positive=False,
+        mean_multiple=None,
+        seconds_per_loss=5e-8,
+    ),
+    "model_average": Method(
+        "Model average",
+        "model-averaging",
+        averaging.fit,
+        "symmetric",
+        positive=False,
+        mean_multiple=None,
+        seconds_per_loss=8e-7,
     ),
 }
 

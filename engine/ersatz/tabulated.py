@@ -14,6 +14,7 @@ TINY = float(np.finfo(float).tiny)
 LOG_HAZARDS = (-46.0, 4.0)
 # A chance with a normal score beyond this is too small for a float.
 FURTHEST_SCORE = 38.0
+KNOTS_PER_UNIT = 64
 
 
 class Tabulated:
@@ -70,3 +71,17 @@ def normal_scores(hazards: Floats) -> Floats:
 def _score_table() -> Tabulated:
     highest = np.log(FURTHEST_SCORE**2 / 2)
     return Tabulated(lambda log_hazards: Normal().loss(np.exp(log_hazards)), LOG_HAZARDS[0], highest, steps=2**14)
+
+
+def interpolated(function: Callable[[Floats], Floats], x: Floats) -> Floats:
+    """`function` to about a billionth, by cubics through the four nearest knots. NaN where x is not finite."""
+    known = np.isfinite(x)
+    if not known.any():
+        return np.full_like(x, np.nan)
+    place = np.where(known, x, x[known.argmax()]) * KNOTS_PER_UNIT
+    knots = np.floor(place)
+    t, first = np.where(known, place - knots, np.nan), knots.min()
+    values = function(np.arange(first - 1, knots.max() + 3) / KNOTS_PER_UNIT)
+    index = (knots - first).astype(np.intp)
+    value, slope, bend, twist = (np.diff(values, order).take(index) for order in range(4))
+    return np.asarray(value + (t + 1) * (slope + t / 2 * (bend + (t - 1) / 3 * twist)))
