@@ -1,0 +1,1 @@
+"""The `projection` study: the Wilkie inflation model over long horizons."""
