@@ -4,7 +4,7 @@ from engine import wording
 from engine.ersatz.exceedance import words
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Remedy, Row
-from engine.ersatz.methods import METHODS
+from engine.ersatz.own_methods import is_own
 from engine.ersatz.rules import BIAS, PROMISE
 from engine.findings import NOISE_REACH, Finding
 from engine.study import Tables
@@ -29,8 +29,8 @@ def _promise(params: ExceedanceParams, row: Row) -> Finding:
     ratio = row["exceedance"] / params.alpha
     status = rule.grade(ratio)
     headline = (
-        f"With {words.world(params)}, the {METHODS[name].name_in_text} method's {words.promise(params)} estimate "
-        f"is beaten {words.odds(params, row, 'year')}"
+        f"With {words.world(params)}, the {params.method(name).name_in_text} method's {words.promise(params)} estimate "
+        f"is beaten {words.odds(params, row, params.period)}"
     )
     details = [_frequency(params, row)]
     if status == "green":
@@ -42,11 +42,10 @@ def _promise(params: ExceedanceParams, row: Row) -> Finding:
         details += [f"{wording.sentence_case(cure)}." for cure in cures[1:]]
         details += [_adjusted_confidence(params, row), _cause(params, name)]
     if row["failed_fits"]:
-        failed = wording.count(row["failed_fits"], "history", "histories")
-        details.append(f"The fit failed on {failed}, where the empirical percentile stood in.")
+        details.append(words.failures(row["failed_fits"]))
     open_to_noise = rule.open_to_noise(ratio, row["exceedance_se"] / params.alpha)
     if open_to_noise:
-        details.append("Simulation noise could change this grade: generate more histories to settle it.")
+        details.append(words.UNSETTLED)
     return Finding(
         id=f"promise_{name}",
         status=status,
@@ -65,10 +64,12 @@ def _promise(params: ExceedanceParams, row: Row) -> Finding:
 def _frequency(params: ExceedanceParams, row: Row) -> str:
     found, promised = (wording.figure(1000 * chance, 2) for chance in (row["exceedance"], params.alpha))
     if words.is_negligible(params, row["exceedance"]):
-        return f"Capital set this way would almost never run out, where {promised} in 1,000 years is promised."
+        return (
+            f"Capital set this way would almost never run out, where {promised} in 1,000 {params.period}s is promised."
+        )
     noise = wording.figure(1000 * max(NOISE_REACH * row["exceedance_se"], row["exceedance"] / 1000), 1)
     return (
-        f"Capital set this way would run out in {found} {'year' if found == '1' else 'years'} in 1,000, "
+        f"Capital set this way would run out in {words.in_1000(params, found)}, "
         f"against {promised} promised (simulation noise: within {noise})."
     )
 
@@ -95,20 +96,22 @@ def _adjusted_confidence(params: ExceedanceParams, row: Row) -> str:
 
 
 def _cause(params: ExceedanceParams, name: str) -> str:
-    reference, assumes = params.reference, METHODS[name].assumes
+    reference, assumes = params.reference, params.method(name).assumes
     if reference.changes:
         return "No method can foresee a change that the history does not show; this measures the damage."
     if assumes not in (None, reference.family):
-        return f"The method takes losses to be {assumes}, so more years of data may not cure this."
-    if reference.rho:
-        return "The method takes the years to be independent, so it trusts a short history too much."
+        return f"The method takes losses to be {assumes}, so more data may not cure this."
+    if reference.rho and not is_own(params.method(name)):
+        return f"The method takes the {params.period}s to be independent, so it trusts a short history too much."
+    if assumes is None and name != "empirical":
+        return "Try a longer history: if the gap stays, the cause is the method's curve and not scarce data."
     return "The cause is scarce data, not a wrong model: the estimate takes too little account of its own error."
 
 
 def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding:
     rule, name = BIAS.under(params), row["method"]
     bias, error = row["relative_mean_bias"], row["relative_mean_bias_se"]
-    method = f"The {METHODS[name].name_in_text} method"
+    method = f"The {params.method(name).name_in_text} method"
     finding = Finding(
         id=f"bias_{name}",
         status="info",
@@ -119,6 +122,9 @@ def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding
         chart="bias",
         table="results",
     )
+    if is_own(params.method(name)):
+        headline = f"{method} gives percentiles only, so its average loss is not tested."
+        return finding.model_copy(update={"headline": headline, "detail": "", "tested": False, "chart": None})
     if bias is None:
         return finding
     if error is None or error > NOISY_BIAS:
@@ -139,7 +145,7 @@ def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding
     noise = f"Simulation noise is within {wording.percent(NOISE_REACH * error, 1)}." if error else "This is exact."
     fitted, true = params.money(reference.future_mean + row["mean_bias"]), params.money(reference.future_mean)
     detail = (
-        f"With {words.world(params)}, its fitted models average {fitted} a year, against a true {true}. {noise} "
+        f"With {words.world(params)}, its fitted models average {fitted} per {params.period}, against a true {true}. {noise} "
         "A bias matters where the same model also sets prices or best estimates."
     )
     open_to_noise = rule.open_to_noise(abs(bias), error)
@@ -156,7 +162,7 @@ def _trade_off(findings: list[Finding]) -> Finding:
         headline="No method passes every test: even for exponential losses, none both gets the average right "
         "and keeps its promise exactly at every level.",
         detail=f"{'Every result here is green, which' if all_green else 'A page of greens'} may mean that too little "
-        "was tested. Choose a method for its use, and try it with less data, a fatter tail or clustered years.",
+        "was tested. Choose a method for its use, and try it with less data, a fatter tail or clustered losses.",
         chart="bias",
         table="results",
     )

@@ -13,7 +13,6 @@ from engine.ersatz.exceedance import words
 from engine.ersatz.exceedance.axes import loss_limits, round_limits, round_up
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Row
-from engine.ersatz.methods import METHODS
 
 ENLARGED_FROM = 0.75
 
@@ -47,7 +46,7 @@ def histogram(params: ExceedanceParams, row: Row, bins: pl.DataFrame) -> Chart:
     return Chart(
         id="histogram",
         title=f"In {often or f'{count} histories of 100'} we would hold too little",
-        subtitle=f"{words.title(row)} estimates: the same world, different luck with the data",
+        subtitle=f"{words.title(params, row)} estimates: the same world, different luck with the data",
         summary=f"Nine estimates in ten fall between {params.money(row['percentile_p05'])} and "
         f"{params.money(row['percentile_p95'])}; the true {words.promise(params)} loss is {params.money(truth)}. "
         "Taller bars are likelier estimates, and orange ones are below the truth."
@@ -99,16 +98,16 @@ def curves(params: ExceedanceParams, row: Row, table: pl.DataFrame) -> Chart:
     promised = Yardstick(axis="y", at=1 / params.alpha, text=f"Promise: {wording.one_in(params.alpha)}")
     enlarged = Panel(
         x=Axis(title=params.money_axis("Loss"), low=low, high=high),
-        y=_period_axis("Worst quarter", min(periods[0], 1 / params.alpha), 1.01 * periods[-1]),
+        y=_period_axis("Worst 25%", min(periods[0], 1 / params.alpha), 1.01 * periods[-1]),
         marks=(*fan(tail, periods, log=True), promised),
     )
     least, most, true = (params.money(row[name]) for name in ("percentile_p05", "percentile_p95", "true_percentile"))
     return Chart(
         id="curves",
         title=f"Nine fits in ten put the {words.promise(params)} loss between {least} and {most}; the truth is {true}",
-        subtitle=f"{words.title(row)} fits to {words.world(params)}",
+        subtitle=f"{words.title(params, row)} fits to {words.world(params)}",
         summary="How rare each loss is, truly and as fitted. The band holds nine fits in ten: it shows luck with "
-        "the data, not doubt about the world. The lower panel enlarges the worst quarter of years.",
+        f"the data, not doubt about the world. The lower panel enlarges the worst 25% of {params.period}s.",
         table="curves",
         finding=f"promise_{row['method']}",
         panels=(whole, enlarged),
@@ -130,7 +129,7 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
     # The method in use is drawn last, on top. Beyond four series, colours could not be told apart.
     for place, curve in reversed(list(enumerate(by_method))):
         colour = SERIES[place] if place < len(SERIES) else "grey"
-        title = METHODS[params.methods[place]].title
+        title = params.method(params.methods[place]).title
         # A line that leaves by the top of the chart is named where it is last seen.
         delivered = curve["delivered_return_period"].to_numpy()
         seen = np.flatnonzero(delivered <= 10 * high)
@@ -142,7 +141,7 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
         Line(x=[low, high], y=[low, high], name="As promised", colour="ink", dashed=True),
         Label(x=middle, y=1.6 * middle, text="As promised", side="left"),
     ]
-    odds = words.odds(params, by_method[0].row(-1, named=True))
+    odds = words.odds(params, by_method[0].row(-1, named=True), target=1 / most)
     return Chart(
         id="promise_curve",
         title=f"Asked for {wording.one_in(1 / most)}, our method delivers {odds}",

@@ -47,6 +47,7 @@ class PromiseParams(MethodParams):
     if TYPE_CHECKING:
         confidence: float
         period: str
+        methods: list[str]
 
     @property
     def alpha(self) -> float:

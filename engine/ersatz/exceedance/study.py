@@ -1,25 +1,9 @@
 """The declaration of the `ersatz` study."""
 
-from engine.ersatz.exceedance import charts, findings, tables
+from engine.ersatz.exceedance import charts, cost, findings, tables
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.exceedance.trial import KEPT_HISTORIES, Trial
 from engine.ersatz.rules import BIAS, PROMISE
 from engine.study import Live, Study, TableSpec
-
-# Rough seconds of one core: to generate a loss, to fit it, and to find one history's chance of a breach.
-LOSS_SECONDS, FIT_SECONDS, CHANCE_SECONDS = 6e-9, 1.5e-9, 8e-9
-# And to place a history on the lattice, whatever its length.
-HISTORY_SECONDS = 60e-9
-SLOW_FAMILIES = {"gamma": 10, "student_t": 20}
-ROOT_STEPS = 12
-
-
-def _seconds(params: ExceedanceParams, trial: Trial) -> float:
-    histories, methods, linked = trial.plan.histories, len(trial.methods), bool(params.reference.rho)
-    chances = methods * (histories * len(trial.promise_alphas) + min(histories, KEPT_HISTORIES) * ROOT_STEPS)
-    per_chance = CHANCE_SECONDS * (SLOW_FAMILIES.get(params.reference.family, 1) + linked)
-    per_history = HISTORY_SECONDS + params.history * (LOSS_SECONDS * (1 + linked) + methods * FIT_SECONDS)
-    return histories * per_history + chances * per_chance
 
 
 STUDY = Study(
@@ -33,7 +17,7 @@ STUDY = Study(
     compute=tables.compute,
     judge=findings.judge,
     describe=charts.describe,
-    seconds=_seconds,
+    seconds=lambda _params, trial: cost.seconds(trial),
     tables={
         "results": TableSpec(
             "Each method's promise and bias",

@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats
-from engine.ersatz.estimates import Spread
+from engine.ersatz.estimates import Spread, Tally, replicate_means
 from engine.ersatz.exceedance import trial as trials
 from engine.ersatz.exceedance.axes import loss_limits
 from engine.ersatz.exceedance.params import ExceedanceParams, alpha_of
 from engine.ersatz.exceedance.trial import Outcome, Trial
-from engine.ersatz.histories import Plan
-from engine.ersatz.methods import METHODS
 from engine.ersatz.remedies import Promise, Root
+from engine.ersatz.shortfall import Shortfall, true_shortfall
 from engine.simulation import Job
 from engine.study import Loaded, Tables
 
@@ -30,32 +29,30 @@ def levels(params: ExceedanceParams, usual: tuple[float, ...]) -> dict[float, fl
 
 
 def prepare(params: ExceedanceParams, _loaded: Loaded) -> Trial:
+    methods = tuple(map(params.method, params.methods))
     return Trial(
         params.reference,
-        tuple(METHODS[name] for name in params.methods),
-        Plan.of(params.trials, params.history),
+        methods,
+        trials.plan_for(params.trials, params.history, methods),
         params.alpha,
         promise_alphas=tuple(levels(params, PROMISE_LEVELS).values()),
         curve_alphas=tuple(levels(params, CURVE_LEVELS).values()) if params.charts else (),
+        beta=None if params.es_confidence is None else alpha_of(params.es_confidence),
     )
 
 
 def compute(params: ExceedanceParams, trial: Trial, job: Job) -> Tables:
     with np.errstate(all="ignore"):
         outcome = trials.run(trial, params.seed, job)
-        samples = outcome.samples
-        scores = [sample.latest_scores for sample in samples if sample.latest_scores is not None]
-        weights = np.concatenate([sample.weights for sample in samples])
-        promise = Promise(
-            trial.reference, trial.alpha, weights, np.concatenate(scores) if scores else None, trial.plan.points
-        )
+        promise = outcome.promise(trial, trial.alpha)
+        weights = promise.weights
         truth = float(trial.reference.true_percentiles(np.array([trial.alpha]))[0])
         rows, spreads = [], []
         for index, name in enumerate(params.methods):
-            estimates = np.concatenate([sample.estimates[index] for sample in samples])
+            estimates = outcome.estimates(index)
             spreads.append(Spread.of(estimates, weights))
             rows.append(
-                {"method": name}
+                {"method": str(name)}
                 | _exceedance(trial, outcome, index)
                 | _percentiles(trial, outcome, index, truth, spreads[-1])
                 | _mean_bias(trial, outcome, index)
@@ -63,6 +60,10 @@ def compute(params: ExceedanceParams, trial: Trial, job: Job) -> Tables:
                 | {"failed_fits": int(outcome.failed_fits[index]), "histories": trial.plan.histories}
             )
         tables = {"results": pl.DataFrame(rows)}
+        if trial.beta is not None:
+            tables["shortfall"] = _shortfall(params, trial, outcome, trial.beta)
+        if any(outcome.samples[0].shares):
+            tables["selection"] = _selection(params, outcome, promise)
         if params.charts:
             tables["curves"] = _curves(params, trial, outcome, weights)
             tables["promise_curve"] = _promise_curve(params, trial, outcome)
@@ -83,10 +84,13 @@ def _exceedance(trial: Trial, outcome: Outcome, index: int) -> dict[str, Any]:
     }
 
 
+def _has_moment(trial: Trial, index: int, alpha: float, order: int) -> bool:
+    """On a fat enough tail the estimate has no sd, or no mean, though any sample of estimates has both."""
+    return order * trial.methods[index].growth(trial.plan.years, alpha) < trial.reference.law.tail_index
+
+
 def _percentiles(trial: Trial, outcome: Outcome, index: int, truth: float, spread: Spread) -> dict[str, Any]:
-    # On a fat enough tail the estimate has no sd, or no mean, though any sample of estimates has both.
-    growth = trial.methods[index].growth(trial.plan.years, trial.alpha)
-    has_mean, has_sd = (order * growth < trial.reference.law.tail_index for order in (1, 2))
+    has_mean, has_sd = (_has_moment(trial, index, trial.alpha, order) for order in (1, 2))
     bias = outcome.percentile_bias.mean[index] if has_mean else math.nan
     variance = (np.diff(spread.shares) * (spread.ordered - truth - bias) ** 2).sum()
     p05, p95 = spread.quantiles(0.05, 0.95)
@@ -117,17 +121,13 @@ def _mean_bias(trial: Trial, outcome: Outcome, index: int) -> dict[str, Any]:
 
 
 def _remedies(promise: Promise, outcome: Outcome, index: int, estimates: Floats) -> dict[str, Any]:
-    samples = outcome.samples
-    delivered = np.concatenate([sample.delivered[index] for sample in samples])
-    averages = np.concatenate([sample.averages for sample in samples])
+    samples, delivered, averages = outcome.samples, outcome.delivered(index), outcome.averages()
     roots = {
         "multiplier": promise.multiplier(averages, estimates, delivered),
         "percentile_multiplier": Root() if promise.reference.signed else promise.multiplier(0, estimates, delivered),
         "residual_var": promise.residual(estimates, delivered),
     }
-    columns: dict[str, float] = {}
-    for name, root in roots.items():
-        columns |= {name: root.value, f"{name}_se": root.standard_error}
+    columns = _with_errors(roots)
     fits = [fit for sample in samples if (fit := sample.fits[index]) is not None]
 
     def estimates_at(alpha: float) -> Floats:
@@ -137,10 +137,50 @@ def _remedies(promise: Promise, outcome: Outcome, index: int, estimates: Floats)
     return columns | {"adjusted_confidence": promise.confidence(estimates_at, delivered) if fits else math.nan}
 
 
+def _with_errors(figures: dict[str, Root]) -> dict[str, float]:
+    return {
+        column: number
+        for name, figure in figures.items()
+        for column, number in ((name, figure.value), (f"{name}_se", figure.standard_error))
+    }
+
+
+def _weighted_mean(replicates: Floats, promise: Promise) -> Root:
+    """Over the weights' own mean, so that shares add to 1 and the level of the losses adds no noise."""
+    weights = replicate_means(np.ones_like(promise.weights), promise.weights, promise.points)
+    mean = float(replicates.sum() / weights.sum())
+    return Root(mean, float(Tally.of(replicates - mean * weights).standard_error / weights.mean()))
+
+
+def _shortfall(params: ExceedanceParams, trial: Trial, outcome: Outcome, beta: float) -> pl.DataFrame:
+    promise, rows = outcome.promise(trial, beta), []
+    for index, name in enumerate(params.methods):
+        fitted = np.concatenate([sample.shortfalls[index] for sample in outcome.samples])
+        mean = _weighted_mean(replicate_means(fitted, promise.weights, promise.points), promise)
+        figures = {
+            "es_mean": mean if _has_moment(trial, index, beta, 1) else Root(),
+            "residual_es": Shortfall(promise).residual(fitted),
+            "es_multiplier": Shortfall(promise).multiplier(outcome.averages(), fitted),
+        }
+        rows.append({"method": str(name), "true_es": true_shortfall(trial.reference, beta)} | _with_errors(figures))
+    return pl.DataFrame(rows)
+
+
+def _selection(params: ExceedanceParams, outcome: Outcome, promise: Promise) -> pl.DataFrame:
+    rows = []
+    for index, name in enumerate(params.methods):
+        for family in outcome.samples[0].shares[index]:
+            shares = np.concatenate([sample.shares[index][family] for sample in outcome.samples])
+            rows.append(
+                {"method": str(name), "family": family} | _with_errors({"share": _weighted_mean(shares, promise)})
+            )
+    return pl.DataFrame(rows)
+
+
 def _by_method(params: ExceedanceParams, **columns: Any) -> pl.DataFrame:
     """A long table from columns that have a row for each method, or one row that serves them all."""
     names, *values = np.broadcast_arrays(np.arange(len(params.methods))[:, None], *columns.values())
-    methods = [params.methods[index] for index in names.ravel()]
+    methods = [str(params.methods[index]) for index in names.ravel()]
     return pl.DataFrame(
         {"method": methods} | {name: array.ravel() for name, array in zip(columns, values, strict=True)}
     )

@@ -1,23 +1,37 @@
 """Generate histories, fit each once with every method, and read the fits at every level."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.ersatz.estimates import Tally, replicate_means
-from engine.ersatz.fits import Fit
-from engine.ersatz.histories import Plan, generate
+from engine.ersatz.fits import Fit, empirical
+from engine.ersatz.histories import FEWEST_POINTS, FEWEST_REPLICATES, Histories, Plan, generate
 from engine.ersatz.methods import Method, read_off
+from engine.ersatz.own_methods import is_own
 from engine.ersatz.references import Reference
+from engine.ersatz.remedies import Promise
+from engine.ersatz.tabulated import normal_hazards
 from engine.simulation import Chunk, Job, simulate
 
-# Means use every history. Quantiles and roots use about this many at most.
-KEPT_HISTORIES = 2**19
+# Means use every history. Quantiles and roots use about this many at most, and this many over all the methods.
+KEPT_HISTORIES, KEPT_ESTIMATES = 2**19, 5 * 2**19
 CURVE_HISTORIES = 2**12
-# Below this many histories the curves would be a large part of the work, so they use fewer.
-QUICK_RUN, QUICK_CURVE_HISTORIES = 2**15 + 1, 2**10
+# Below this many histories the curves would be a large part of the work, so they use an eighth, within these limits.
+QUICK_RUN, QUICK_CURVE_HISTORIES = 2**15 + 1, (2**7, 2**10)
+LATTICE_HISTORIES = FEWEST_POINTS * FEWEST_REPLICATES
+LONG_HISTORY, FEWEST_HISTORIES = 100, 32
+
+
+def plan_for(trials: int, years: int, methods: Sequence[Method]) -> Plan:
+    """Long histories and a firm's own code can be too slow to fill a lattice. Each history is then a replicate."""
+    if trials < LATTICE_HISTORIES and (years > LONG_HISTORY or any(map(is_own, methods))):
+        return Plan(years, 1, max(trials, FEWEST_HISTORIES))
+    return Plan.of(trials, years)
 
 
 @dataclass(frozen=True)
@@ -29,13 +43,20 @@ class Trial:
     plan: Plan
     alpha: float
     promise_alphas: tuple[float, ...]
-    curve_alphas: tuple[float, ...]
+    curve_alphas: tuple[float, ...] = ()
+    # The chance beyond the level of expected shortfall, if that is tested.
+    beta: float | None = None
+
+    @property
+    def kept_histories(self) -> int:
+        return min(KEPT_HISTORIES, KEPT_ESTIMATES // len(self.methods))
 
     @property
     def curve_histories(self) -> int:
         """The fitted curves are only drawn, so a few whole replicates will do."""
-        quick = self.plan.histories < QUICK_RUN
-        return max(self.plan.points, QUICK_CURVE_HISTORIES if quick else CURVE_HISTORIES) if self.curve_alphas else 0
+        histories, (fewest, most) = self.plan.histories, QUICK_CURVE_HISTORIES
+        wanted = min(max(histories // 8, fewest), most) if histories < QUICK_RUN else CURVE_HISTORIES
+        return min(histories, math.ceil(wanted / self.plan.points) * self.plan.points) if self.curve_alphas else 0
 
 
 @dataclass(frozen=True)
@@ -45,13 +66,17 @@ class Sample:
     weights: Floats
     latest_scores: Floats | None
     averages: Floats
-    estimates: list[Floats]
+    estimates: list[Floats] = field(default_factory=list)
     # Each replicate's exceedance.
-    delivered: list[Floats]
+    delivered: list[Floats] = field(default_factory=list)
     # Kept only where a method may be read again at another level.
-    fits: list[Fit | None]
+    fits: list[Fit | None] = field(default_factory=list)
     # The estimates at each of `curve_alphas`, in the first chunks only.
-    curves: list[list[Floats]]
+    curves: list[list[Floats]] = field(default_factory=list)
+    # The fitted expected shortfalls, if they are tested.
+    shortfalls: list[Floats] = field(default_factory=list)
+    # Each replicate's share for each family that a method chooses among.
+    shares: list[dict[str, Floats]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -74,24 +99,62 @@ class Outcome:
             self.samples + other.samples,
         )
 
+    def promise(self, trial: Trial, alpha: float) -> Promise:
+        """A promise to try on the kept histories."""
+        scores = [sample.latest_scores for sample in self.samples if sample.latest_scores is not None]
+        weights = np.concatenate([sample.weights for sample in self.samples])
+        return Promise(trial.reference, alpha, weights, np.concatenate(scores) if scores else None, trial.plan.points)
+
+    def averages(self) -> Floats:
+        return np.concatenate([sample.averages for sample in self.samples])
+
+    def estimates(self, method: int) -> Floats:
+        return np.concatenate([sample.estimates[method] for sample in self.samples])
+
+    def delivered(self, method: int) -> Floats:
+        return np.concatenate([sample.delivered[method] for sample in self.samples])
+
 
 def run(trial: Trial, seed: int, job: Job) -> Outcome:
     outcomes = simulate(partial(_chunk, trial), trial.plan.chunk_sizes, seed=seed, job=job)
     return sum(outcomes, start=next(outcomes))
 
 
+def _histories(reference: Reference, plan: Plan, chunk: Chunk) -> Histories:
+    if plan.points > 1:
+        return generate(reference, plan, chunk.trials, chunk.rng())
+    # With no lattice to even them out, weights would only add noise.
+    scores, rho = chunk.rng().standard_normal((plan.years, chunk.trials)), reference.rho
+    if rho:
+        scores[1:] *= math.sqrt(1 - rho**2)
+        for year in range(1, plan.years):
+            scores[year] += rho * scores[year - 1]
+    return Histories(
+        reference.losses(normal_hazards(scores)), np.ones(chunk.trials), scores[-1].copy() if rho else None
+    )
+
+
+def _shortfalls(fit: Fit, losses: Floats, beta: float) -> Floats:
+    """Infinite where the fitted tail is too fat to have one. A failed fit takes the empirical one."""
+    fitted = fit.expected_shortfall(beta)
+    shortfalls = np.full(losses.shape[1], np.inf) if fitted is None else fitted
+    if (failed := np.isnan(shortfalls)).any():
+        shortfalls[failed] = empirical(losses[:, failed]).expected_shortfall(beta)
+    return shortfalls
+
+
 # Extreme histories overflow harmlessly: a chance becomes 0, a fit is counted as failed, a mean is left null.
 @np.errstate(all="ignore")
 def _chunk(trial: Trial, chunk: Chunk) -> Outcome:
     reference, plan = trial.reference, trial.plan
-    histories = generate(reference, plan, chunk.trials, chunk.rng())
+    histories = _histories(reference, plan, chunk)
     losses, latest_scores = histories.losses, histories.latest_scores
     average = partial(replicate_means, weights=histories.weights, points=plan.points)
     earlier = chunk.index * plan.chunk_histories
     curve_losses = losses[:, : max(0, trial.curve_histories - earlier)]
     truth = reference.true_percentiles(np.array([trial.alpha]))
 
-    sample = Sample(histories.weights, latest_scores, losses.mean(axis=0), [], [], [], [])
+    sample = Sample(histories.weights, latest_scores, losses.mean(axis=0))
     exceedances, biases, mean_excesses, failures = [], [], [], []
     for method in trial.methods:
         fit = method.fit(losses)
@@ -110,6 +173,9 @@ def _chunk(trial: Trial, chunk: Chunk) -> Outcome:
         sample.estimates.append(estimates)
         sample.delivered.append(delivered[trial.alpha])
         sample.fits.append(fit if method.adjustable else None)
+        sample.shares.append({family: average(share) for family, share in getattr(fit, "shares", {}).items()})
+        if trial.beta is not None and earlier < trial.kept_histories:
+            sample.shortfalls.append(_shortfalls(fit, losses, trial.beta))
         if curve_losses.size:
             curve_fit = fit if curve_losses.size == losses.size else method.fit(curve_losses)
             sample.curves.append([read_off(curve_fit, curve_losses, alpha)[0] for alpha in trial.curve_alphas])
@@ -118,5 +184,5 @@ def _chunk(trial: Trial, chunk: Chunk) -> Outcome:
         Tally.of(np.array(biases)),
         Tally.of(np.array(mean_excesses)),
         np.array(failures),
-        [sample] if earlier < KEPT_HISTORIES else [],
+        [sample] if earlier < trial.kept_histories else [],
     )

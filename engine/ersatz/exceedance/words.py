@@ -4,32 +4,32 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from engine import wording
-from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.methods import METHODS
+from engine.ersatz.exceedance.params import ExceedanceParams, PromiseParams
 from engine.ersatz.worlds import change_words, history_words
 from engine.findings import NOISE_REACH
 
 Row = dict[str, Any]
 # Rarer chances than this are beyond what the histories can resolve.
 RAREST = 1e-6
+UNSETTLED = "Simulation noise could change this grade: generate more histories to settle it."
 
 
-def title(row: Row) -> str:
-    return METHODS[row["method"]].title
+def title(params: PromiseParams, row: Row) -> str:
+    return params.method(row["method"]).title
 
 
-def promise(params: ExceedanceParams) -> str:
+def promise(params: PromiseParams) -> str:
     """Such as "1-in-200"."""
     return wording.one_in(params.alpha).replace(" ", "-")
 
 
-def is_negligible(params: ExceedanceParams, exceedance: float) -> bool:
+def is_negligible(params: PromiseParams, exceedance: float) -> bool:
     return exceedance < min(RAREST, params.alpha / 100)
 
 
-def odds(params: ExceedanceParams, row: Row, unit: str = "") -> str:
+def odds(params: PromiseParams, row: Row, unit: str = "", target: float | None = None) -> str:
     """A row's exceedance, to the precision that it has: "1 in 70", or with a unit "1 year in 70"."""
-    exceedance, promised = row["exceedance"], 1 / row["promised_return_period"]
+    exceedance, promised = row["exceedance"], target or params.alpha
     one = f"1 {unit} in" if unit else "1 in"
     # A method that keeps its promise exactly should not be shown as 1 in 201 through noise alone.
     if abs(exceedance - promised) <= min(NOISE_REACH * row["exceedance_se"], 0.025 * promised):
@@ -40,6 +40,17 @@ def odds(params: ExceedanceParams, row: Row, unit: str = "") -> str:
         return f"{round(100 * exceedance)} {unit and unit + 's '}in 100"
     period = 1 / exceedance
     return f"{one} {wording.figure(period if period < 300 else float(f'{period:.2g}'), 2)}"
+
+
+def in_1000(params: PromiseParams, count: str) -> str:
+    """Such as "14 years in 1,000"."""
+    return f"{count} {params.period}{'s' * (count != '1')} in 1,000"
+
+
+def failures(failed: int) -> str:
+    return (
+        f"The fit failed on {wording.count(failed, 'history', 'histories')}, where the empirical percentile stood in."
+    )
 
 
 def change(params: ExceedanceParams) -> str:

@@ -1,0 +1,1 @@
+"""Which fitting method survives being wrong about the model?"""

@@ -1,0 +1,87 @@
+"""A heat map for each method, and the methods' worst cases side by side."""
+
+import math
+from collections.abc import Sequence
+
+import polars as pl
+
+from engine import wording
+from engine.charts import Axis, Chart, Heatmap, Panel
+from engine.ersatz.exceedance import words
+from engine.ersatz.exceedance.charts import breach_axis, method_bars
+from engine.ersatz.robustness.findings import chart_id, standard_words, worst_row
+from engine.ersatz.robustness.params import RobustnessParams
+from engine.ersatz.worlds import data_words
+from engine.findings import Finding
+from engine.study import Tables
+
+# Colour is deepest at this multiple of the standard, and at one over it, in every heat map.
+DEEPEST = 6
+# With more lengths than this, a cell has room for the return period alone.
+ROOMY = 4
+
+
+def describe(params: RobustnessParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
+    holds = [finding.status == "green" for finding in findings]
+    first, *others = (_heat_map(params, tables, *method) for method in zip(params.methods, holds, strict=True))
+    return [first, _worst_cases(params, tables, sum(holds)), *others] if others else [first]
+
+
+def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) -> Chart:
+    grid = tables["grid"].filter(pl.col("method") == str(name))
+    rows = [part.rows(named=True) for part in grid.partition_by("reference")]
+    worst, method = worst_row(tables, name), params.method(name).name_in_text
+
+    def text(cell: words.Row) -> str:
+        odds = words.odds(params, cell, target=params.allowed)
+        odds = "almost never" if odds.startswith("under") else odds
+        if len(params.histories) > ROOMY:
+            odds = odds.removeprefix("1 in ").replace(" in 100", "%").replace("almost never", "∞")
+        return odds + " ◆" * ((cell["reference"], cell["history"]) == (worst["reference"], worst["history"]))
+
+    def heat(cell: words.Row) -> float:
+        return math.log(min(max(cell["exceedance"] / params.allowed, 1 / DEEPEST), DEEPEST), DEEPEST)
+
+    cells = Heatmap(
+        cells=tuple(tuple(round(heat(cell), 4) for cell in row) for row in rows),
+        low=-1,
+        high=1,
+        texts=tuple(tuple(map(text, row)) for row in rows),
+    )
+    odds = words.odds(params, worst, target=params.allowed)
+    verdict = f"{'holds' if holds else 'misses'} {standard_words(params)}"
+    lengths = Axis(
+        title=f"{params.period.capitalize()}s in the history", categories=tuple(f"{n:,}" for n in params.histories)
+    )
+    models = Axis(categories=tuple(row[0]["reference"] for row in rows))
+    return Chart(
+        id=chart_id(params, name),
+        title=f"At its worst the {method} method delivers {odds}, and {verdict}",
+        subtitle=f"How often its {words.promise(params)} estimate is beaten{' (1 in …)' * (len(params.histories) > ROOMY)}"
+        ", by the true model. Plum is worse than the standard; ◆ is the worst",
+        summary=f"Each row is a model that might be true. White cells just meet {standard_words(params)}, teal ones "
+        f"are safer, and plum ones are beaten more often. The worst is “{worst['reference']}” with "
+        f"{data_words(worst['history'], params.period)}, at {odds}.",
+        table="grid",
+        finding=f"robust_{name}",
+        panels=(Panel(x=lengths, y=models, marks=(cells,)),),
+    )
+
+
+def _worst_cases(params: RobustnessParams, tables: Tables, holders: int) -> Chart:
+    rows = [worst_row(tables, name) for name in params.methods]
+    odds = [words.odds(params, row, target=params.allowed) for row in rows]
+    who = wording.sentence_case(wording.count(holders, "method", words=True)) if holders else "No method here"
+    delivered = wording.listing(f"{text} for {words.title(params, row)}" for row, text in zip(rows, odds, strict=True))
+    axis, lengths = breach_axis(params, rows, params.allowed), [1000 * row["exceedance"] for row in rows]
+    allowed = 1000 * params.allowed
+    return Chart(
+        id="worst_case",
+        title=f"{who} {'hold' if holders > 1 else 'holds'} {standard_words(params)} in every case tried",
+        subtitle=f"Each method's worst case over {wording.count(len(params.references), 'model', words=True)} "
+        f"and {wording.count(len(params.histories), 'length', words=True)} of history",
+        summary=f"How often each method's estimate is beaten at worst: {delivered}. "
+        "A bar that passes the line is beaten more often than the standard allows.",
+        table="worst_case",
+        panels=(method_bars(params, axis, lengths, odds, allowed, f"Standard: {wording.figure(allowed, 2)}"),),
+    )
