@@ -1,0 +1,81 @@
+"""The charts that follow the history through time: later starts, and the backtest."""
+
+import polars as pl
+
+from engine import wording
+from engine.charts import SERIES, Axis, Band, Chart, Label, Line, Mark, Panel, Points
+from engine.ersatz.loss_fit import words
+from engine.ersatz.loss_fit.backtest_findings import record
+from engine.ersatz.loss_fit.words import Words
+
+MOST_TICKS = 12
+
+
+def start_dates(say: Words) -> Chart:
+    table, value = say.tables["start_dates"], say.shown()
+    low, high = words.ends(words.most_moved(table))
+    marks: list[Mark] = []
+    starts = table["start"].unique().sort()
+    for name, colour in zip(dict.fromkeys([say.in_use["method"], low["method"]]), SERIES, strict=False):
+        rows = table.filter(pl.col("method") == name)
+        title = say.method(name)["title"] + (" (in use)" if name == say.in_use["method"] else " (moves most)")
+        marks.append(Line(x=rows["start"], y=rows[value], name=title, colour=colour))
+        if len(starts) <= MOST_TICKS:
+            marks.append(Points(x=rows["start"], y=rows[value], colour=colour))
+    if low[value] is not None and high[value] is not None:
+        marks.append(Label(x=high["start"], y=high[value], text=say.size(high), side="above"))
+        marks.append(Label(x=low["start"], y=low[value], text=say.size(low), side="below"))
+    margin = (starts[-1] - starts[0]) / 15
+    heights = [0, *(y for mark in marks if isinstance(mark, Line) for y in mark.y if y is not None)]
+    across = Axis(
+        title=f"Oldest {say.series['row_period']}s left out",
+        low=starts[0] - margin,
+        high=starts[-1] + margin,
+        ticks=tuple(starts) if len(starts) <= MOST_TICKS else (),
+    )
+    up = say.axis("Estimate", low=1.2 * min(heights), high=1.2 * max(heights) or None)
+    return Chart(
+        id="start_dates",
+        title=f"The start date can move the estimate between {say.size(low)} and {say.size(high)}",
+        subtitle=f"The {say.target}, refitted with the history starting later",
+        summary="A flat line is a method that does not depend on where the history starts. Drawn are the method in "
+        "use and, if it is another, the one that moves most.",
+        table="start_dates",
+        finding="start_date",
+        panels=(Panel(x=across, y=up, marks=tuple(marks), legend=True),),
+    )
+
+
+def backtest(say: Words) -> Chart:
+    row, curve = say.tables["backtest"].row(0, named=True), say.tables["backtest_curve"]
+    positions = curve["position"]
+    span = {"low": positions[0] - 1, "high": positions[-1]}
+    top = max(row["exceptions"], curve["most_green"][-1], row["expected"], 2)
+    counts = Panel(
+        x=Axis(**span),
+        y=Axis(title="Breaches so far", low=-top / 30, high=1.1 * top, ticks=tuple(range(int(top) + 1)) * (top < 6)),
+        marks=(
+            Band(x=positions, low=0 * positions, high=curve["most_green"], name="Within chance", colour="grey"),
+            Line(x=positions, y=curve["expected"], name="Expected", colour="ink", dashed=True),
+            Line(x=positions, y=curve["exceptions"], name="Found", colour="orange", step=True),
+        ),
+        height=0.8,
+        legend=True,
+    )
+    estimates = Panel(
+        x=Axis(title=f"{say.period.capitalize()}s into the history", **span),
+        y=say.axis("Estimate"),
+        marks=(Line(x=positions, y=curve[say.shown("forecast")], name="Estimate"),),
+        height=0.5,
+    )
+    return Chart(
+        id="backtest",
+        title=f"Our estimate was {record(say, row)}, against {wording.figure(row['expected'], 2)} expected",
+        subtitle=f"{say.in_use['title']} estimates of the {say.target}, "
+        f"each from the {say.periods(say.params.window or 0)} before",
+        summary="A count that climbs above the shaded zone is more than chance readily explains, and a steep rise is "
+        "a bunch of breaches. The lower panel shows the estimate itself, which rises only after bad times arrive.",
+        table="backtest_curve",
+        finding=f"backtest_{row['method']}",
+        panels=(counts, estimates),
+    )
