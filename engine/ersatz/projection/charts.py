@@ -14,12 +14,10 @@ from engine.ersatz.projection.params import ProjectionParams
 from engine.findings import Finding
 from engine.study import Tables
 
-SUBJECTS = {"index": ("prices", "end"), "rate": ("inflation", "ends")}
-
 
 def describe(params: ProjectionParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     worst = words.worst_row(tables)["measure"]
-    (other,) = SUBJECTS.keys() - {worst}
+    (other,) = words.SUBJECTS.keys() - {worst}
     return [
         _coverage(params, tables, worst).model_copy(update={"id": "coverage", "finding": "projection_promise"}),
         fans.fan(params, tables, "rate"),
@@ -30,40 +28,42 @@ def describe(params: ProjectionParams, tables: Tables, findings: Sequence[Findin
 
 
 def _coverage(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
-    coverage, (subject, ends) = tables["coverage"].filter(measure=measure), SUBJECTS[measure]
+    coverage, (subject, ends) = tables["coverage"].filter(measure=measure), words.SUBJECTS[measure]
     worst = words.worst_row({"coverage": coverage})
     lengths = coverage["history"].unique().sort().to_list()
     others = [length for length in lengths if length != worst["history"]]
     spaced = np.linspace(len(others) - 1, 0, min(len(others), len(SERIES) - 1)).round().astype(int)
     drawn = sorted([worst["history"], *(others[position] for position in spaced)])
     promised, last = 100 * params.alpha, max(params.horizons)
-    marks: list[Mark] = [Yardstick(axis="y", at=promised)]
+    marks: list[Mark] = [
+        Line(x=[0, last], y=[promised, promised], name="Promised", colour="ink", dashed=True),
+        Label(x=last, y=promised, text=f"Promised: {wording.one_in(params.alpha)}"),
+    ]
     endings = []
     for length, colour in zip(drawn, SERIES, strict=False):
         rows, name = coverage.filter(history=length), f"{length} years of data"
-        x, y = rows["horizon"], 100 * rows["exceedance"]
-        endings.append(f"{words.odds(rows['exceedance'][-1])} with {name}")
+        x, y, ending = rows["horizon"], 100 * rows["exceedance"], rows["exceedance"][-1]
+        endings.append(f"{words.odds(ending, times=True)} with {name}")
         marks += [
             Line(x=x, y=y, name=name, colour=colour),
             Points(x=x, y=y, name=name, colour=colour),
-            Label(x=last, y=y[-1], text=f"{length} years: {words.odds(rows['exceedance'][-1])}", colour=colour),
+            Label(x=last, y=y[-1], text=f"{length} years’ data: {words.odds(ending)}", colour=colour),
         ]
-    marks.append(Label(x=1.18 * last, y=promised, text=f"Promised: {wording.one_in(params.alpha)}", side="above"))
     # The axis grows only by doubling, so that it holds still in a what-if.
-    least, needed = round_up(4 * promised), 110 * float(tables["coverage"]["exceedance"].to_numpy().max())
+    least, needed = round_up(4 * promised), 110 * worst["exceedance"]
     top = min(105, least * 2 ** math.ceil(math.log2(max(needed / least, 1))))
     shifted = f", after {words.shift(params)}" * bool(params.mean_shift)
     return Chart(
         id=f"coverage_{measure}",
         title=f"For {subject} {words.years(worst['horizon'])} out, the model promises {wording.one_in(params.alpha)} "
         f"and delivers {words.odds(worst['exceedance'])}",
-        subtitle=f"How often {subject} {ends} {words.beyond(params)} the {params.tail} bound, by years of data{shifted}",
+        subtitle=f"How often {subject} {ends} {words.beyond(params)} the {params.tail} bound{shifted}",
         summary=f"At {words.years(last)} the bound is broken {wording.listing(endings)}. A line above the dashed one "
         f"breaks the promise.{' The table has the other lengths of history.' * (len(drawn) < len(lengths))}",
         table="coverage",
         panels=(
             Panel(
-                x=Axis(title="Years ahead", low=0, high=1.42 * last, ticks=fans.year_ticks(0, last)),
+                x=Axis(title="Years ahead", low=0, high=1.6 * last, ticks=fans.year_ticks(0, last)),
                 y=Axis(title="Breaches in 100 futures", low=0, high=top),
                 marks=tuple(marks),
             ),
@@ -84,19 +84,20 @@ def _reversion(tables: Tables) -> Chart:
         Bars(at=fooled["middle"], length=fooled["share"], width=width, name="Pass the usual test"),
         Bars(at=rest["middle"], length=rest["share"], width=width, name="Do not pass", colour="pale"),
         Yardstick(axis="x", at=critical),
-        Label(x=critical, y=0.93 * top, text="Right mark: 5% pass", side="left"),
+        Label(x=critical, y=0.93 * top, text="True mark: 5% pass", side="left"),
         Yardstick(axis="x", at=naive, colour="navy"),
         Label(x=naive, y=0.93 * top, text=f"Usual mark: {share} pass", colour="navy"),
     ]
     title = f"The usual test sees mean reversion in {share} of random walks"
     summary = (
         "The bars are the scores of random walks, which never revert to a mean. Those left of a mark pass it, wrongly: "
-        f"{share} for the usual mark of {wording.figure(naive)}, and 5% for the right one of {wording.figure(critical)}."
+        f"{share} for the usual mark of {wording.figure(naive)}, "
+        f"and 5% for the true one of {wording.figure(critical)}."
     )
     if own is not None:
         at, name = min(max(own, low + 0.2), high - 0.2), f"This history: {wording.figure(own)}"
         marks += [
-            Points(x=[at], y=[0.68 * top], name=name, colour="orange", shape="diamond", size=12),
+            Points(x=[at], y=[0.68 * top], name=name, colour="orange", shape="diamond", size=9),
             Label(x=at, y=0.68 * top, text=name, colour="orange", side="left" if low + 2.2 < at < naive else "right"),
         ]
         title = f"A random walk {'would rarely' if own < critical else 'could well'} look like this history"

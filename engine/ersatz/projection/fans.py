@@ -33,10 +33,10 @@ def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     summary = (
         f"The darker band holds the middle half of outcomes. The model puts {odds} beyond each edge of the lighter."
     )
-    first = 0
+    first, reach = 0, [*path["lower"], *path["upper"], *path["shifted"]]
     if measure == "rate" and "rates" in tables:
         past = _simple(tables["rates"].filter(pl.col("horizon") >= -max(PAST_SHARE * last, FEWEST_PAST_YEARS)))
-        first = past["horizon"][0]
+        first, reach = past["horizon"][0], [*reach, *past["rate"]]
         marks.append(Line(x=past["horizon"], y=past["rate"], name="History", colour="ink"))
         summary += " The black line is the history."
     if params.mean_shift:
@@ -50,6 +50,7 @@ def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
             Points(x=widened["horizon"], y=widened["widened"], name=f"A true {odds}", colour="plum", shape="diamond"),
             Label(x=widened["horizon"][-1], y=widened["widened"][-1], text=f"A true {odds}", colour="plum"),
         ]
+        reach += widened["widened"].to_list()
         summary += f" Diamonds mark the {params.tail} bound, widened for the calibration's error to keep its promise."
     if measure == "rate":
         span = f"inflation at {words.growth(end['lower'])} to {words.growth(end['upper'])}"
@@ -65,13 +66,16 @@ def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
         high=last + 0.36 * (last - first),
         ticks=year_ticks(first, last),
     )
+    # Room for two labels beyond the band, which would otherwise change places.
+    room = max(0.12 * (max(reach) - min(reach)), 1e-6)
+    growth = Axis(title=what, format="percent", low=min(reach) - room, high=max(reach) + room)
     return Chart(
         id=f"fan_{measure}",
         title=f"In {words.years(last)} the model puts {span}",
         subtitle=f"{what} under {source}",
         summary=summary,
         table="fan_path",
-        panels=(Panel(x=years, y=Axis(title=what, format="percent"), marks=tuple(marks)),),
+        panels=(Panel(x=years, y=growth, marks=tuple(marks)),),
     )
 
 

@@ -32,7 +32,7 @@ def _promise(params: ProjectionParams, tables: Tables) -> Finding:
     rule, row = PROMISE.under(params), words.worst_row(tables)
     ratio = row["exceedance"] / params.alpha
     status = rule.grade(ratio)
-    subject, ends = ("prices", "end") if row["measure"] == "index" else ("inflation", "ends")
+    subject, ends = words.SUBJECTS[row["measure"]]
     headline = (
         f"Calibrated on {words.years(row['history'])}{f', with {words.shift(params)}' * bool(params.mean_shift)}, "
         f"{subject} {words.years(row['horizon'])} out {ends} {words.beyond(params)} the {words.bound(params)} "

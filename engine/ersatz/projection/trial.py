@@ -111,9 +111,9 @@ def run_chunk(trial: Trial, chunk: Chunk) -> tuple[Outcome, list[Bounds]]:
         exceedance,
         Tally.of(np.array([each.chances(shifted=False) for each in bounds])) if trial.shift else exceedance,
         Tally.of(np.array(fitted)),
-        Tally.of(np.abs(fitted) >= 1),
+        Tally.of((np.abs(fitted) >= 1).astype(float)),
         Tally.of(np.array([fit.persistence for fit in walk_fits])),
-        Tally.of(ratios < reversion.naive_critical(np.array(trial.walks))[:, None]),
+        Tally.of((ratios < reversion.naive_critical(np.array(trial.walks))[:, None]).astype(float)),
         np.array([reversion.count(row) for row in ratios]),
     )
     return outcome, list(bounds) if chunk.index * chunk.trials < trial.kept else []

@@ -12,6 +12,7 @@ Row = dict[str, Any]
 RAREST = 1e-10
 # Log growth is drawn and told no further than this, where its exponential still fits an axis.
 MOST_GROWTH = 30.0
+SUBJECTS = {"index": ("prices", "end"), "rate": ("inflation", "ends")}
 
 
 def worst_row(tables: Tables) -> Row:
