@@ -1,68 +1,40 @@
 """The exceedance study's charts, and the two that compare methods from the results table."""
 
-import math
 from collections.abc import Sequence
 
+import polars as pl
+
 from engine import wording
-from engine.charts import Axis, Bars, Chart, Colour, Label, Mark, Panel, Points, Yardstick
-from engine.ersatz.exceedance import fitted_charts, words
+from engine.charts import SERIES, Axis, Bars, Chart, Colour, Label, Mark, Panel, Points, Yardstick
+from engine.ersatz.exceedance import fitted_charts, shortfall, words
 from engine.ersatz.exceedance.axes import round_up
-from engine.ersatz.exceedance.params import ExceedanceParams, PromiseParams
+from engine.ersatz.exceedance.bars import breach_axis, method_bars
+from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Row
 from engine.findings import Finding
 from engine.study import Tables
+
+CURVES = {"normal": "normal", "logistic": "logistic", "t4": "Student t4"}
 
 
 def describe(params: ExceedanceParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     rows = tables["results"].rows(named=True)
     greens = {finding.id for finding in findings if finding.status == "green"}
+    asked = [shortfall.chart(params, tables["shortfall"])] if "shortfall" in tables else []
+    asked += [_selection(params, tables["selection"])] if "selection" in tables else []
     if not params.charts:
-        return [_exceedance(params, rows), _bias(params, rows, greens)]
+        return [_exceedance(params, rows), *asked, _bias(params, rows, greens)]
     in_use = {
-        name: tables[name].filter(tables[name]["method"] == params.methods[0]) for name in ("histogram", "curves")
+        name: tables[name].filter(tables[name]["method"] == rows[0]["method"]) for name in ("histogram", "curves")
     }
     return [
         _exceedance(params, rows),
         fitted_charts.histogram(params, rows[0], in_use["histogram"]),
+        *asked,
         _bias(params, rows, greens),
         fitted_charts.curves(params, rows[0], in_use["curves"]),
         fitted_charts.promise_curve(params, tables["promise_curve"]),
     ]
-
-
-def breach_axis(params: PromiseParams, rows: list[Row], alpha: float) -> Axis:
-    """It reaches four times the promise, and grows only by doubling. There is room for the words beside a bar."""
-    least = round_up(4000 * alpha)
-    needed = 1250 * max(row["exceedance"] for row in rows)
-    high = min(1250, least * 2 ** math.ceil(math.log2(max(needed / least, 1))))
-    return Axis(title=f"{params.period.capitalize()}s in 1,000 that capital runs out", low=0, high=high)
-
-
-def method_bars(
-    params: PromiseParams, axis: Axis, lengths: Sequence[float | None], texts: Sequence[str], at: float, rule: str
-) -> Panel:
-    """The method in use leads; the others keep the order given, so that bars do not swap places in a what-if."""
-    keys = tuple(map(str, params.methods))
-    groups: tuple[tuple[slice, str, Colour], ...] = (
-        (slice(1), "In use", "navy"),
-        (slice(1, None), "For comparison", "pale"),
-    )
-    bars = [
-        Bars(
-            at=range(len(keys))[part],
-            length=lengths[part],
-            name=name,
-            colour=colour,
-            horizontal=True,
-            texts=tuple(texts[part]),
-            keys=keys[part],
-        )
-        for part, name, colour in groups
-        if keys[part]
-    ]
-    first, *others = (params.method(key).title for key in keys)
-    names = Axis(categories=(f"{first} (in use)", *others))
-    return Panel(x=axis, y=names, marks=(*bars, Yardstick(axis="x", at=at, text=rule)))
 
 
 def _promised(params: ExceedanceParams) -> str:
@@ -83,6 +55,38 @@ def _exceedance(params: ExceedanceParams, rows: list[Row]) -> Chart:
         table="results",
         finding=f"promise_{params.methods[0]}",
         panels=(method_bars(params, axis, lengths, odds, 1000 * params.alpha, _promised(params)),),
+    )
+
+
+def _selection(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
+    methods = [part.rows(named=True) for part in table.partition_by("method")]
+    width = 0.7 / len(methods)
+    marks = tuple(
+        Bars(
+            at=[place + width * (index - (len(methods) - 1) / 2) for place in range(len(rows))],
+            length=[row["share"] for row in rows],
+            name=words.title(params, rows[0]),
+            colour=SERIES[index],
+            width=0.92 * width,
+            horizontal=True,
+            texts=tuple(f"{row['share'] or 0:.0%}" for row in rows),
+        )
+        for index, rows in enumerate(methods)
+    )
+    top = max(methods[0], key=lambda row: row["share"] or 0)
+    curve, share = CURVES[top["family"]], f"{top['share'] or 0:.0%}"
+    does = f"picks the {curve} curve {share} of the time"
+    does = does if top["method"] == "sequential" else f"gives the {curve} curve {share} of the weight"
+    curves = Axis(categories=tuple(wording.sentence_case(CURVES[row["family"]]) for row in methods[0]))
+    shares = Axis(title="Share of choices, or of the weight", format="percent", low=0, high=1.12, ticks=(0, 0.5, 1))
+    return Chart(
+        id="selection",
+        title=f"The {params.method(top['method']).name_in_text} method {does}",
+        subtitle=f"Which curve is fitted, with {words.world(params)}",
+        summary="Each bar is how often a curve is chosen or, for an average of curves, its mean weight. The curves "
+        "run from the thinnest tail to the fattest. A short history seldom tells them apart.",
+        table="selection",
+        panels=(Panel(x=shares, y=curves, marks=marks, legend=len(methods) > 1),),
     )
 
 

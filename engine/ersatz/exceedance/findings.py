@@ -1,7 +1,7 @@
 """Does each method keep its promise, and does it get the average loss right?"""
 
 from engine import wording
-from engine.ersatz.exceedance import words
+from engine.ersatz.exceedance import shortfall, words
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Remedy, Row
 from engine.ersatz.own_methods import is_own
@@ -18,9 +18,12 @@ BASES = {"whole": "the whole estimate", "margin": "its margin over the average l
 
 def judge(params: ExceedanceParams, tables: Tables) -> list[Finding]:
     findings = []
-    for row in tables["results"].iter_rows(named=True):
+    for index, row in enumerate(tables["results"].iter_rows(named=True)):
         promise = _promise(params, row)
-        findings += [promise, _bias(params, row, keeps_promise=promise.status == "green")]
+        findings.append(promise)
+        if "shortfall" in tables:
+            findings.append(shortfall.finding(params, tables["shortfall"].row(index, named=True)))
+        findings.append(_bias(params, row, keeps_promise=promise.status == "green"))
     return [*findings, _trade_off(findings)]
 
 
@@ -99,8 +102,8 @@ def _cause(params: ExceedanceParams, name: str) -> str:
     reference, assumes = params.reference, params.method(name).assumes
     if reference.changes:
         return "No method can foresee a change that the history does not show; this measures the damage."
-    if assumes not in (None, reference.family):
-        return f"The method takes losses to be {assumes}, so more data may not cure this."
+    if assumes and words.is_wrong_model(assumes, reference):
+        return f"The method takes losses to be {words.assumption(assumes)}, so more data may not cure this."
     if reference.rho and not is_own(params.method(name)):
         return f"The method takes the {params.period}s to be independent, so it trusts a short history too much."
     if assumes is None and name != "empirical":
@@ -145,8 +148,8 @@ def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding
     noise = f"Simulation noise is within {wording.percent(NOISE_REACH * error, 1)}." if error else "This is exact."
     fitted, true = params.money(reference.future_mean + row["mean_bias"]), params.money(reference.future_mean)
     detail = (
-        f"With {words.world(params)}, its fitted models average {fitted} per {params.period}, against a true {true}. {noise} "
-        "A bias matters where the same model also sets prices or best estimates."
+        f"With {words.world(params)}, its fitted models average {fitted} per {params.period}, against a true {true}. "
+        f"{noise} A bias matters where the same model also sets prices or best estimates."
     )
     open_to_noise = rule.open_to_noise(abs(bias), error)
     return finding.model_copy(

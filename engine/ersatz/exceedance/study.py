@@ -2,9 +2,9 @@
 
 from engine.ersatz.exceedance import charts, cost, findings, tables
 from engine.ersatz.exceedance.params import ExceedanceParams
+from engine.ersatz.exceedance.shortfall import SHORTFALL
 from engine.ersatz.rules import BIAS, PROMISE
 from engine.study import Live, Study, TableSpec
-
 
 STUDY = Study(
     name="ersatz",
@@ -33,12 +33,14 @@ STUDY = Study(
                 "failed_fits",
             ),
         ),
+        "shortfall": TableSpec("Expected shortfall, and the risk that remains"),
+        "selection": TableSpec("The curves that a method chooses among"),
         "curves": TableSpec(
             "Fitted percentiles against the truth", simulated=("percentile_p05", "percentile_p50", "percentile_p95")
         ),
         "promise_curve": TableSpec("Promised against delivered", simulated=("delivered_return_period",)),
         "histogram": TableSpec("The spread of estimates", simulated=("*",)),
     },
-    rules=(PROMISE, BIAS),
+    rules=(PROMISE, BIAS, SHORTFALL),
     live=(Live("history", 5, 100), Live("confidence", 0.9, 0.999, step=0.001, percent=True)),
 )

@@ -11,6 +11,7 @@ from engine.ersatz.estimates import Spread, Tally, replicate_means
 from engine.ersatz.exceedance import trial as trials
 from engine.ersatz.exceedance.axes import loss_limits
 from engine.ersatz.exceedance.params import ExceedanceParams, alpha_of
+from engine.ersatz.exceedance.plans import plan_for
 from engine.ersatz.exceedance.trial import Outcome, Trial
 from engine.ersatz.remedies import Promise, Root
 from engine.ersatz.shortfall import Shortfall, true_shortfall
@@ -33,7 +34,7 @@ def prepare(params: ExceedanceParams, _loaded: Loaded) -> Trial:
     return Trial(
         params.reference,
         methods,
-        trials.plan_for(params.trials, params.history, methods),
+        plan_for(params.trials, params.history, params.reference, methods),
         params.alpha,
         promise_alphas=tuple(levels(params, PROMISE_LEVELS).values()),
         curve_alphas=tuple(levels(params, CURVE_LEVELS).values()) if params.charts else (),

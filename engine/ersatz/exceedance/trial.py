@@ -1,7 +1,6 @@
 """Generate histories, fit each once with every method, and read the fits at every level."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,13 +8,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.ersatz.estimates import Tally, replicate_means
+from engine.ersatz.exceedance.plans import generate
 from engine.ersatz.fits import Fit, empirical
-from engine.ersatz.histories import FEWEST_POINTS, FEWEST_REPLICATES, Histories, Plan, generate
+from engine.ersatz.histories import Plan
 from engine.ersatz.methods import Method, read_off
-from engine.ersatz.own_methods import is_own
 from engine.ersatz.references import Reference
 from engine.ersatz.remedies import Promise
-from engine.ersatz.tabulated import normal_hazards
 from engine.simulation import Chunk, Job, simulate
 
 # Means use every history. Quantiles and roots use about this many at most, and this many over all the methods.
@@ -23,15 +21,6 @@ KEPT_HISTORIES, KEPT_ESTIMATES = 2**19, 5 * 2**19
 CURVE_HISTORIES = 2**12
 # Below this many histories the curves would be a large part of the work, so they use an eighth, within these limits.
 QUICK_RUN, QUICK_CURVE_HISTORIES = 2**15 + 1, (2**7, 2**10)
-LATTICE_HISTORIES = FEWEST_POINTS * FEWEST_REPLICATES
-LONG_HISTORY, FEWEST_HISTORIES = 100, 32
-
-
-def plan_for(trials: int, years: int, methods: Sequence[Method]) -> Plan:
-    """Long histories and a firm's own code can be too slow to fill a lattice. Each history is then a replicate."""
-    if trials < LATTICE_HISTORIES and (years > LONG_HISTORY or any(map(is_own, methods))):
-        return Plan(years, 1, max(trials, FEWEST_HISTORIES))
-    return Plan.of(trials, years)
 
 
 @dataclass(frozen=True)
@@ -115,29 +104,15 @@ class Outcome:
         return np.concatenate([sample.delivered[method] for sample in self.samples])
 
 
+@np.errstate(all="ignore")
 def run(trial: Trial, seed: int, job: Job) -> Outcome:
     outcomes = simulate(partial(_chunk, trial), trial.plan.chunk_sizes, seed=seed, job=job)
     return sum(outcomes, start=next(outcomes))
 
 
-def _histories(reference: Reference, plan: Plan, chunk: Chunk) -> Histories:
-    if plan.points > 1:
-        return generate(reference, plan, chunk.trials, chunk.rng())
-    # With no lattice to even them out, weights would only add noise.
-    scores, rho = chunk.rng().standard_normal((plan.years, chunk.trials)), reference.rho
-    if rho:
-        scores[1:] *= math.sqrt(1 - rho**2)
-        for year in range(1, plan.years):
-            scores[year] += rho * scores[year - 1]
-    return Histories(
-        reference.losses(normal_hazards(scores)), np.ones(chunk.trials), scores[-1].copy() if rho else None
-    )
-
-
 def _shortfalls(fit: Fit, losses: Floats, beta: float) -> Floats:
     """Infinite where the fitted tail is too fat to have one. A failed fit takes the empirical one."""
-    fitted = fit.expected_shortfall(beta)
-    shortfalls = np.full(losses.shape[1], np.inf) if fitted is None else fitted
+    shortfalls = fit.expected_shortfall(beta)
     if (failed := np.isnan(shortfalls)).any():
         shortfalls[failed] = empirical(losses[:, failed]).expected_shortfall(beta)
     return shortfalls
@@ -147,7 +122,7 @@ def _shortfalls(fit: Fit, losses: Floats, beta: float) -> Floats:
 @np.errstate(all="ignore")
 def _chunk(trial: Trial, chunk: Chunk) -> Outcome:
     reference, plan = trial.reference, trial.plan
-    histories = _histories(reference, plan, chunk)
+    histories = generate(reference, plan, chunk.trials, chunk.rng())
     losses, latest_scores = histories.losses, histories.latest_scores
     average = partial(replicate_means, weights=histories.weights, points=plan.points)
     earlier = chunk.index * plan.chunk_histories

@@ -1,15 +1,17 @@
-"""What the what-if page needs beyond a result: its opening words, and how many histories to ask for."""
+"""What the what-if page needs beyond a result: its opening words, its rival methods and its number of histories."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from engine import wording
-from engine.ersatz.exceedance import words
+from engine.ersatz.exceedance import cost, tables, words
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Row
-from engine.ersatz.methods import METHODS
-from engine.ersatz.references import FAMILIES
+from engine.ersatz.methods import METHODS, default_methods
+from engine.ersatz.own_methods import method_named
+from engine.ersatz.references import FAMILIES, Reference
+from engine.ersatz.worlds import data_words
 from engine.findings import NOISE_REACH
 from engine.params import validated
 from engine.result import Result
@@ -20,6 +22,22 @@ QUIET_TRIALS = ((0, 8192),)
 NOISY_TRIALS = ((0.05, 8192), (0.02, 16_384), (0.005, 24_576), (0.002, 32_768), (0, 40_960))
 # More generated losses than this would keep a slider waiting.
 WHAT_IF_LOSSES = 2_500_000
+# The work is halved until it fits in this, which leaves room for a busy machine and for drawing the page.
+WHAT_IF_SECONDS = 0.3
+# Rivals are quick to fit. These suit a family best, and those after them suit any.
+SUITED = {
+    "exponential": ("exp_plugin",),
+    "pareto": ("gpd_pwm",),
+    "gpd": ("gpd_pwm",),
+    "gamma": ("gamma_mle",),
+    "weibull": ("weibull_mle",),
+    "lognormal": ("lognormal_mle", "lognormal_adjusted"),
+    "normal": ("normal_mle", "normal_adjusted"),
+    "logistic": ("logistic_mle",),
+    "student_t": ("t4_mle",),
+}
+GENERAL = ("lognormal_adjusted", "gpd_pwm", "exp_bayes0", "normal_mle", "normal_adjusted", "empirical")
+MOST_RIVALS = 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,10 @@ class Banner:
     noise: str
     # A title for the bars, where `headline` has already said what theirs says.
     comparison: str
+    # What one loss covers, such as "year".
+    period: str
+    # The fixed sum that would keep the promise, as a sentence. None unless the run has a currency and a scale.
+    shortfall: str | None
 
 
 def banner(result: Result) -> Banner:
@@ -48,9 +70,23 @@ def banner(result: Result) -> Banner:
         delivered_in_1000=1000 * row["exceedance"],
         uplift=uplift,
         uplift_words=uplift_words,
-        noise=_noise(row),
+        noise=_noise(params, row),
+        period=params.period,
+        shortfall=_shortfall(params, row),
         comparison=_comparison(sum(result.finding(f"promise_{name}").status == "green" for name in params.methods)),
     )
+
+
+def _shortfall(params: ExceedanceParams, row: Row) -> str | None:
+    residual = row["residual_var"]
+    if params.amount(residual) is None:
+        return None
+    loss = f"the {words.promise(params)} loss"
+    if abs(residual) <= NOISE_REACH * (row["residual_var_se"] or 0):
+        return f"No shortfall: nothing need be added to {loss}."
+    if residual < 0:
+        return f"No shortfall: {loss} could be {params.money(-residual)} lower and still keep the promise."
+    return f"The shortfall is {params.money(residual)}: adding that to {loss} would keep the promise."
 
 
 def _comparison(keepers: int) -> str:
@@ -61,26 +97,26 @@ def _comparison(keepers: int) -> str:
 
 
 def _lead(params: ExceedanceParams, row: Row) -> str:
-    reference, assumes = params.reference, METHODS[row["method"]].assumes
+    reference, assumes = params.reference, params.method(row["method"]).assumes
     ratio = row["exceedance"] / params.alpha
-    years = wording.count(params.history, "year", words=True)
+    data = data_words(params.history, params.period)
     outcome = f"capital set our way {_how_often(ratio)}"
     ifs = []
-    if assumes not in (None, reference.family):
+    if words.is_wrong_model(assumes, reference):
         fatter = assumes == "exponential" and reference.law.tail_index < float("inf")
         kind = f"{'fatter-tailed ' * fatter}{FAMILIES[reference.family].adjective}"
         ifs.append(f"losses really follow a {kind} curve" if kind != "exponential" else "losses are really exponential")
     if reference.rho:
-        ifs.append("bad years cluster" if reference.rho > 0 else "good and bad years alternate")
+        ifs.append(f"bad {params.period}s cluster" if reference.rho > 0 else f"good and bad {params.period}s alternate")
     if reference.changes:
         ifs.append(f"losses {words.change(params)} overnight")
     if ifs:
-        return f"If {wording.listing(ifs)}, then with {years} of data {outcome}."
+        return f"If {wording.listing(ifs)}, then with {data} {outcome}."
+    if assumes is None and row["method"] != "empirical":
+        return f"With {data} from this world, {outcome}."
     if assumes is None:
-        return f"With {years} of data, {outcome}, whatever curve the losses follow."
-    return (
-        f"With {years} of data, {outcome}, {'even if' if ratio > 1.05 else 'provided that'} our model is the right one."
-    )
+        return f"With {data}, {outcome}, whatever curve the losses follow."
+    return f"With {data}, {outcome}, {'even if' if ratio > 1.05 else 'provided that'} our model is the right one."
 
 
 def _how_often(ratio: float) -> str:
@@ -117,11 +153,28 @@ def _uplift(params: ExceedanceParams, row: Row) -> tuple[str, str]:
     return f"−{size}", f"{base} would still keep the promise"
 
 
-def _noise(row: Row) -> str:
+def _noise(params: ExceedanceParams, row: Row) -> str:
     reach = 1000 * NOISE_REACH * row["exceedance_se"]
     bound = next(step * 10.0**power for power in range(-2, 5) for step in (1, 2, 5) if step * 10.0**power >= reach)
-    years = "year" if bound <= 1 else "years"
-    return f"{row['histories']:,} generated histories. Simulation noise is under {bound:g} {years} in 1,000."
+    error = wording.figure(1000 * row["exceedance_se"], 1) if reach >= 0.0003 else "under 0.0001"
+    return (
+        f"{row['histories']:,} generated histories. Simulation noise is under {bound:g} "
+        f"{params.period}{'s' * (bound > 1)} in 1,000 (standard error {error})."
+    )
+
+
+def rivals(method: str, reference: Reference) -> list[str]:
+    """Up to four quick methods to show beside the one in use, and never that one itself."""
+    assumes = method_named(method).assumes
+    if assumes == "exponential" and reference.family in ("exponential", "pareto"):
+        names = default_methods(signed=False)
+    else:
+        kin = [name for name, other in METHODS.items() if other.assumes == assumes and name in GENERAL]
+        # A curve for gains and losses is no serious rival where every loss is positive.
+        general = [name for name in GENERAL if reference.signed or METHODS[name].assumes != "normal"]
+        names = [*kin, *SUITED[reference.family], *general]
+    suited = [name for name in names if name != method and not (reference.signed and METHODS[name].positive)]
+    return list(dict.fromkeys(suited))[:MOST_RIVALS]
 
 
 def what_if_trials(params: Mapping[str, Any]) -> int:
@@ -130,7 +183,13 @@ def what_if_trials(params: Mapping[str, Any]) -> int:
     The count moves in a few large steps, since a new count means new random numbers and so a small jump in the figures.
     """
     checked = validated(ExceedanceParams, params)
-    fitted_spread = any(METHODS[name].assumes in ("normal", "lognormal") for name in checked.methods)
+    fitted_spread = any(checked.method(name).assumes != "exponential" for name in checked.methods)
     steps = NOISY_TRIALS if checked.reference.rho or fitted_spread else QUIET_TRIALS
     wanted = next(trials for alpha, trials in steps if checked.alpha >= alpha)
-    return min(wanted, max(1, WHAT_IF_LOSSES // checked.history // 4096) * 4096)
+    trials = min(wanted, max(1, WHAT_IF_LOSSES // checked.history // 4096) * 4096)
+    while trials > 1:
+        trial = tables.prepare(checked.model_copy(update={"trials": trials}), {})
+        if cost.seconds(trial) <= WHAT_IF_SECONDS:
+            break
+        trials = 1 << ((trials - 1).bit_length() - 1)
+    return trials

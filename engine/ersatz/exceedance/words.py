@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from engine import wording
 from engine.ersatz.exceedance.params import ExceedanceParams, PromiseParams
+from engine.ersatz.references import FAMILIES, Reference
 from engine.ersatz.worlds import change_words, history_words
 from engine.findings import NOISE_REACH
 
@@ -27,12 +28,16 @@ def is_negligible(params: PromiseParams, exceedance: float) -> bool:
     return exceedance < min(RAREST, params.alpha / 100)
 
 
+def leeway(row: Row, promised: float) -> float:
+    """A method that keeps its promise exactly should not be shown as 1 in 201 through noise alone."""
+    return float(min(NOISE_REACH * row["exceedance_se"], 0.025 * promised))
+
+
 def odds(params: PromiseParams, row: Row, unit: str = "", target: float | None = None) -> str:
     """A row's exceedance, to the precision that it has: "1 in 70", or with a unit "1 year in 70"."""
     exceedance, promised = row["exceedance"], target or params.alpha
     one = f"1 {unit} in" if unit else "1 in"
-    # A method that keeps its promise exactly should not be shown as 1 in 201 through noise alone.
-    if abs(exceedance - promised) <= min(NOISE_REACH * row["exceedance_se"], 0.025 * promised):
+    if abs(exceedance - promised) <= leeway(row, promised):
         return f"{one} {wording.figure(1 / promised, 2)}"
     if is_negligible(params, exceedance):
         return f"under {one} {wording.figure(1 / min(RAREST, params.alpha / 100), 2)}"
@@ -51,6 +56,22 @@ def failures(failed: int) -> str:
     return (
         f"The fit failed on {wording.count(failed, 'history', 'histories')}, where the empirical percentile stood in."
     )
+
+
+def assumption(assumes: str) -> str:
+    """What a method takes losses to be."""
+    others = {"student_t": "Student t4", "laplace": "tilted Laplace", "symmetric": "normal, logistic or Student t4"}
+    return others.get(assumes) or FAMILIES[assumes].adjective
+
+
+def is_wrong_model(assumes: str | None, reference: Reference) -> bool:
+    """Whether a method assumes a family, and the reference is no member of it."""
+    family, shape = reference.family, reference.shape
+    if family == "exponential" or (family, shape) in (("gpd", 0), ("gamma", 1), ("weibull", 1)):
+        return assumes not in (None, "exponential", "gpd", "gamma", "weibull")
+    if family == "student_t" and shape != 4:
+        return assumes is not None
+    return assumes not in (None, family, "gpd" if family == "pareto" else "symmetric" if reference.signed else None)
 
 
 def change(params: ExceedanceParams) -> str:

@@ -8,8 +8,8 @@ import polars as pl
 from engine import wording
 from engine.charts import Axis, Chart, Heatmap, Panel
 from engine.ersatz.exceedance import words
-from engine.ersatz.exceedance.charts import breach_axis, method_bars
-from engine.ersatz.robustness.findings import chart_id, standard_words, worst_row
+from engine.ersatz.exceedance.bars import breach_axis, method_bars
+from engine.ersatz.robustness.findings import chart_id, is_within, standard_words, worst_row
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.ersatz.worlds import data_words
 from engine.findings import Finding
@@ -49,15 +49,16 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
         texts=tuple(tuple(map(text, row)) for row in rows),
     )
     odds = words.odds(params, worst, target=params.allowed)
-    verdict = f"{'holds' if holds else 'misses'} {standard_words(params)}"
+    verdict = "misses" if not holds else "holds" if is_within(params, worst) else "comes close to"
+    unit = " (1 in …)" * (len(params.histories) > ROOMY)
     lengths = Axis(
         title=f"{params.period.capitalize()}s in the history", categories=tuple(f"{n:,}" for n in params.histories)
     )
     models = Axis(categories=tuple(row[0]["reference"] for row in rows))
     return Chart(
         id=chart_id(params, name),
-        title=f"At its worst the {method} method delivers {odds}, and {verdict}",
-        subtitle=f"How often its {words.promise(params)} estimate is beaten{' (1 in …)' * (len(params.histories) > ROOMY)}"
+        title=f"At its worst the {method} method delivers {odds}, and {verdict} {standard_words(params)}",
+        subtitle=f"How often its {words.promise(params)} estimate is beaten{unit}"
         ", by the true model. Plum is worse than the standard; ◆ is the worst",
         summary=f"Each row is a model that might be true. White cells just meet {standard_words(params)}, teal ones "
         f"are safer, and plum ones are beaten more often. The worst is “{worst['reference']}” with "
@@ -77,7 +78,7 @@ def _worst_cases(params: RobustnessParams, tables: Tables, holders: int) -> Char
     allowed = 1000 * params.allowed
     return Chart(
         id="worst_case",
-        title=f"{who} {'hold' if holders > 1 else 'holds'} {standard_words(params)} in every case tried",
+        title=f"{who} {'pass' if holders > 1 else 'passes'} in every case tried, against {standard_words(params)}",
         subtitle=f"Each method's worst case over {wording.count(len(params.references), 'model', words=True)} "
         f"and {wording.count(len(params.histories), 'length', words=True)} of history",
         summary=f"How often each method's estimate is beaten at worst: {delivered}. "

@@ -25,6 +25,11 @@ def standard_words(params: RobustnessParams) -> str:
     return f"the {wording.one_in(params.allowed).replace(' ', '-')} standard"
 
 
+def is_within(params: RobustnessParams, worst: Row) -> bool:
+    """A green may lie a little beyond the standard, and must not then be said to hold it."""
+    return bool(worst["exceedance"] <= params.allowed + words.leeway(worst, params.allowed))
+
+
 def chart_id(params: RobustnessParams, name: str) -> str:
     return "heat_map" if name == params.methods[0] else f"heat_map_{name}"
 
@@ -70,7 +75,7 @@ def _headline(params: RobustnessParams, worst: Row, *, holds: bool) -> str:
     data = data_words(longest, params.period)
     data = data if shortest == longest else f"{shortest:,} to {longest:,} {data.partition(' ')[2]}"
     world = f"Whichever of these {models} models is true" if len(params.references) > 1 else "If this one model is true"
-    within = "within" if worst["exceedance"] - NOISE_REACH * worst["exceedance_se"] <= params.allowed else "close to"
+    within = "within" if is_within(params, worst) else "close to"
     bound = "" if odds.startswith("under") else "at most "
     return f"{world}, with {data} {estimate} is beaten {bound}{odds}, {within} {standard}."
 

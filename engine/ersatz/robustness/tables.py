@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from engine.ersatz.exceedance import trial as trials
+from engine.ersatz.exceedance.plans import plan_for
 from engine.ersatz.exceedance.trial import Trial
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.simulation import Job
@@ -20,7 +21,7 @@ def prepare(params: RobustnessParams, _loaded: Loaded) -> Cases:
     methods = tuple(map(params.method, params.methods))
     return {
         (str(reference.label), length): Trial(
-            reference, methods, trials.plan_for(params.trials, length, methods), params.alpha, (params.alpha,)
+            reference, methods, plan_for(params.trials, length, reference, methods), params.alpha, (params.alpha,)
         )
         for reference in params.references
         for length in params.histories
