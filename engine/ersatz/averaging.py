@@ -13,7 +13,7 @@ from functools import lru_cache, partial
 import numpy as np
 from scipy import special
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.ersatz.newton import falling_root, quietly
 from engine.ersatz.sequential import CANDIDATES
 from engine.ersatz.symmetric import Symmetric
@@ -68,7 +68,7 @@ class Part:
     grid: Grid
     weights: Floats
 
-    def residuals(self, losses: Floats, columns: Floats | slice) -> Floats:
+    def residuals(self, losses: Floats, columns: Ints | slice) -> Floats:
         z = (losses - self.best.location[columns]) / self.best.scale[columns]
         return self.grid.precisions * z - self.grid.offsets
 
@@ -112,7 +112,7 @@ class Average:
         steps = falling_root(partial(self._gap, alpha), np.zeros_like(ends[0]), bracket, *data, last_step=LAST_STEP)
         return start + unit * steps
 
-    def _gap(self, alpha: float, steps: Floats, start: Floats, unit: Floats, columns: Floats) -> tuple[Floats, Floats]:
+    def _gap(self, alpha: float, steps: Floats, start: Floats, unit: Floats, columns: Ints) -> tuple[Floats, Floats]:
         losses = start + unit * steps
         survival, density = np.zeros((2, len(losses)))
         for part in self.parts.values():

@@ -108,7 +108,7 @@ def _scan(shares: Floats) -> Floats:
         if not ((mean_log < HIGHEST_SHAPE) | (likelihood > previous)).any():
             break
         v, previous = v + _scan_step(v), likelihood
-    return best
+    return np.asarray(best)
 
 
 def _score(v: Floats, shares: Floats) -> tuple[Floats, Floats]:

@@ -105,6 +105,7 @@ def _rescaled(distance: float, years: int, other_years: int) -> float:
 def _kolmogorov(distance: float, years: int) -> float:
     if years > LONGEST_EXACT:
         return float(special.kolmogorov(_standard(distance, years)))
-    from scipy import stats  # noqa: PLC0415 - slow to import, and most runs never need it
+    # Slow to import, and no other study needs it.
+    from scipy import stats
 
     return float(stats.kstwo.sf(distance, years))

@@ -77,7 +77,9 @@ METHODS: dict[str, Method] = {
     "exp_max_multiplier": Method(
         "Max multiplier", "maximum multiplier", fits.maximum_multiple, "exponential", mean_multiple=None
     ),
-    "empirical": Method("Empirical", "empirical", fits.empirical, None, positive=False, growth=_empirical_growth),
+    "empirical": Method(
+        "Empirical", "empirical", fits.empirical, None, positive=False, growth=_empirical_growth, seconds_per_loss=5e-9
+    ),
     "normal_mle": Method(
         "Normal", "normal", partial(fits.normal, adjusted=False), "normal", positive=False, adjustable=True
     ),
@@ -109,7 +111,7 @@ METHODS: dict[str, Method] = {
         "weibull",
         mean_multiple=None,
         growth=_weibull_growth,
-        seconds_per_loss=2.5e-8,
+        seconds_per_loss=2e-8,
     ),
     "gpd_mle": Method(
         "Generalised Pareto",
@@ -118,7 +120,7 @@ METHODS: dict[str, Method] = {
         "gpd",
         mean_multiple=None,
         growth=partial(_resistant_growth, one_in=2),
-        seconds_per_loss=1.2e-7,
+        seconds_per_loss=5e-8,
     ),
     "gpd_pwm": Method(
         "Pareto by moments",
@@ -166,7 +168,7 @@ METHODS: dict[str, Method] = {
         "symmetric",
         positive=False,
         mean_multiple=None,
-        seconds_per_loss=8e-7,
+        seconds_per_loss=3.5e-7,
     ),
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 
 # Newton's method squares its error, so a last step of this size leaves about a billionth.
 LAST_STEP = 2e-5
@@ -14,7 +14,7 @@ MOST_STEPS = 200
 quietly = np.errstate(all="ignore")
 
 
-def settle(step: Callable[..., tuple[Floats, Bools]], state: Floats, *data: Floats) -> Floats:
+def settle(step: Callable[..., tuple[Floats, Bools]], state: Floats, *data: Floats | Ints) -> Floats:
     """Repeat `step(state, *data)`, which gives a new state and who is still moving. NaN for any that never stops."""
     settled = np.full_like(state, np.nan)
     places = np.arange(state.shape[-1])
@@ -26,8 +26,8 @@ def settle(step: Callable[..., tuple[Floats, Bools]], state: Floats, *data: Floa
             if not moving.any():
                 return settled
             places = places[moving]
-            state, *rest = (array[..., moving] for array in (state, *data))
-            data, moving = tuple(rest), moving[moving]
+            state, data = state[..., moving], tuple(array.compress(moving, axis=-1) for array in data)
+            moving = moving[moving]
     settled[..., places] = np.where(moving, np.nan, state)
     return settled
 
@@ -36,7 +36,7 @@ def falling_root(
     function: Callable[..., tuple[Floats, Floats]],
     start: Floats,
     bracket: tuple[Floats | float, Floats | float],
-    *data: Floats,
+    *data: Floats | Ints,
     last_step: float = LAST_STEP,
 ) -> Floats:
     """Where `function(x, *data)`, a value and its slope, falls through zero. It bisects where Newton would stray."""

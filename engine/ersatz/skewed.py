@@ -102,7 +102,7 @@ class Weibull:
         return np.asarray((logs - np.exp(logs) - np.log(losses)).sum(axis=0) + len(losses) * np.log(self.shape))
 
     def _log_hazards(self, losses: Floats) -> Floats:
-        return self.shape * (np.log(losses) - np.log(self.scale))
+        return np.asarray(self.shape * (np.log(losses) - np.log(self.scale)))
 
 
 @quietly

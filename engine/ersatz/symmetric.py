@@ -12,7 +12,7 @@ from engine.arrays import Bools, Floats
 from engine.ersatz import fits
 from engine.ersatz.newton import LAST_STEP, mean_product, quietly, settle
 
-# A Newton step beyond this, in scales, is not trusted.
+# No step moves the scale by more than this in logs, and a longer Newton step is not trusted.
 LONGEST_STEP = 0.5
 
 
@@ -61,17 +61,17 @@ class LogisticBell:
 
     def penalty(self, z: Floats) -> Floats:
         size = np.abs(z)
-        return size + 2 * np.log(1 + np.exp(-size))
+        return np.asarray(size + 2 * np.log(1 + np.exp(-size)))
 
     def tail(self, z: Floats) -> tuple[Floats, Floats]:
         survival = 1 / (1 + np.exp(z))
         return survival, survival * (1 - survival)
 
     def cdf(self, z: Floats) -> Floats:
-        return 1 / (1 + np.exp(-z))
+        return np.asarray(1 / (1 + np.exp(-z)))
 
     def stop_loss(self, z: Floats) -> Floats:
-        return np.maximum(-z, 0) + np.log1p(np.exp(-np.abs(z)))
+        return np.asarray(np.maximum(-z, 0) + np.log1p(np.exp(-np.abs(z))))
 
     def percentile(self, alpha: float) -> float:
         return -float(special.logit(alpha))
@@ -141,7 +141,7 @@ class Symmetric:
     @quietly
     def expected_shortfall(self, beta: float) -> Floats:
         z = np.array(self.bell.percentile(beta))
-        return self.location + self.scale * (z + self.bell.stop_loss(z) / beta)
+        return self.location + self.scale * float(z + self.bell.stop_loss(z) / beta)
 
     @quietly
     def cdf(self, losses: Floats) -> Floats:
@@ -188,7 +188,10 @@ def _climb(bell: LogisticBell | T4Bell, losses: Floats, location: Floats, scale:
 
 
 def _step(bell: LogisticBell | T4Bell, state: Floats, losses: Floats) -> tuple[Floats, Bools]:
-    """Newton's step for the a and b that turn each residual z into (1 + b)z − a, or far from the top, an EM step."""
+    """Newton's step for the a and b that turn each residual z into (1 + b)z − a.
+
+    Far from the top it takes a cautious step in the location, and Newton's step in the log of the scale alone.
+    """
     location, scale = state
     z = losses - location
     z *= 1 / scale
@@ -203,5 +206,7 @@ def _step(bell: LogisticBell | T4Bell, state: Floats, losses: Floats) -> tuple[F
     trusted = (size < LONGEST_STEP) & (determinant > 0) & (aa > 0)
     steepest = bell.pull(np.zeros(1))[1]
     shift = np.where(trusted, a / (1 + b), push / steepest)
-    stretch = np.where(trusted, 1 / (1 + b), np.sqrt(spread))
+    stretch = np.where(
+        trusted, 1 / (1 + b), np.exp(((spread - 1) / (bb - 1 + spread)).clip(-LONGEST_STEP, LONGEST_STEP))
+    )
     return np.stack([location + scale * shift, scale * stretch]), np.where(trusted, size > LAST_STEP, spread > 0)

@@ -35,7 +35,7 @@ def test_the_1_in_200_estimate(name, expected):
 @pytest.mark.parametrize("name", [name for name in METHODS if name not in ("empirical", "lognormal_adjusted")])
 def test_the_fitted_mean_is_the_integral_of_the_percentiles(name):
     fitted = fit(name)
-    integral = integrate.quad(lambda h: fitted.percentile(np.exp(-h))[0] * np.exp(-h), 0, 40)[0]
+    integral = integrate.quad(lambda h: fitted.percentile(np.exp(-h))[0] * np.exp(-h), 0, 40, epsrel=1e-5)[0]
 
     assert fitted.mean[0] == pytest.approx(integral, rel=1e-4)
     if multiple := METHODS[name].mean_multiple:
@@ -79,3 +79,43 @@ def test_a_failed_fit_is_counted_and_takes_the_empirical_percentile():
         percentiles, failed = read_off(METHODS["lognormal_mle"].fit(histories), histories, 0.005)
 
     assert (failed, percentiles[1]) == (1, 288)
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in ("empirical", "lognormal_adjusted")])
+@pytest.mark.parametrize("beta", [0.9, 0.01])
+def test_expected_shortfall_is_the_average_of_the_percentiles_beyond(name, beta):
+    fitted = fit(name, np.append(LOSSES, [60, 62, 66, 70]))
+    beyond = integrate.quad(lambda h: fitted.percentile(beta * np.exp(-h))[0] * np.exp(-h), 0, 25, epsrel=1e-5)[0]
+
+    assert fitted.expected_shortfall(beta)[0] == pytest.approx(beyond, rel=1e-4)
+
+
+def test_expected_shortfall_of_the_history_itself_and_where_there_is_none():
+    assert fit("empirical").expected_shortfall(0.25)[0] == pytest.approx((293 + 197 + 148 / 2) / 2.5)
+    assert fit("empirical").expected_shortfall(0.005)[0] == 293
+    assert fit("lognormal_adjusted").expected_shortfall(0.01)[0] == np.inf
+
+
+@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_unit_of_money_changes_nothing(name, unit):
+    assert fit(name, LOSSES * unit).percentile(0.005) / unit == pytest.approx(fit(name).percentile(0.005))
+
+
+@pytest.mark.parametrize("name", [name for name, method in METHODS.items() if not method.positive])
+def test_a_fit_to_signed_losses_moves_with_them(name):
+    assert fit(name, LOSSES - 1e9).percentile(0.005) + 1e9 == pytest.approx(fit(name).percentile(0.005))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_an_awkward_history_raises_nothing_and_spoils_no_other(name):
+    awkward = [np.full(10, 0.1), np.zeros(10), [1] * 9 + [2], [1, 2] * 5, 10.0 ** np.arange(-150, 150, 30)]
+    histories = np.column_stack([LOSSES, *awkward])
+    untouched = histories.copy()
+    fitted = METHODS[name].fit(histories)
+    percentiles, _ = read_off(fitted, histories, 0.005)
+
+    assert np.isfinite(percentiles).all()
+    assert percentiles[0] == pytest.approx(fit(name).percentile(0.005)[0], rel=1e-5)
+    assert fitted.expected_shortfall(0.01)[0] == pytest.approx(fit(name).expected_shortfall(0.01)[0], rel=1e-5)
+    assert (histories == untouched).all()
