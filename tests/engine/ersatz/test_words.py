@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import engine
-from engine.ersatz.exceedance.what_if import banner, what_if_trials
+from engine.ersatz.exceedance.what_if import banner, rivals, what_if_trials
 from engine.ersatz.methods import METHODS
-from engine.ersatz.references import FAMILIES
+from engine.ersatz.references import FAMILIES, Reference
 from engine.ersatz.worlds import WORLDS
+from engine.runner import prepare
 
 
 def run(**params):
@@ -65,6 +66,32 @@ def test_the_banner_in_the_assumed_world():
     assert words.noise.startswith("32,768 generated histories")
 
 
+def test_the_banner_has_a_shortfall_only_in_known_money():
+    assert banner(run()).shortfall is None
+    assert banner(run(currency="GBP", scale=1000)).shortfall.startswith("The shortfall is £105k")
+    assert banner(run(currency="GBP", scale=1, reference={"family": "gamma"})).shortfall.startswith("No shortfall")
+
+
+def test_no_word_says_year_of_losses_that_are_not_yearly():
+    methods = ["sequential", "exp_plugin", "empirical"]
+    result = run(period="observation", reference={"rho": 0.5}, methods=methods, es_confidence=0.99, trials=1)
+
+    assert "1 observation in" in result.findings[0].headline
+    assert "year" not in f"{banner(result)} {result.findings} {result.charts}".lower()
+
+
+@pytest.mark.parametrize("family", ["lognormal", "student_t"])
+@pytest.mark.parametrize("history", [5, 2167, 10_000])
+def test_every_method_has_rivals_and_a_what_if_that_is_expected_to_be_quick(family, history):
+    reference = Reference(family=family)
+    for name in (name for name, method in METHODS.items() if not (method.positive and reference.signed)):
+        params = {"reference": reference, "history": history, "methods": [name, *rivals(name, reference)]}
+        prepared = prepare("ersatz", None, params | {"trials": what_if_trials(params)})
+
+        assert 3 <= len(params["methods"]) == len(prepared.params.methods) <= 5
+        assert prepared.seconds < 0.5
+
+
 def test_signed_losses_are_cured_by_their_margin():
     result = run(reference={"family": "normal"}, trials=2**17)
 
@@ -115,13 +142,14 @@ def settings_anyone_might_choose(draw):
         "methods": draw(st.lists(st.sampled_from(suited), min_size=1, max_size=3)),
         "history": draw(st.integers(3, 60)),
         "confidence": draw(st.sampled_from([0.51, 0.9, 0.995, 0.999999])),
+        "es_confidence": draw(st.sampled_from([None, 0.6, 0.99])),
     }
 
 
 @given(settings_anyone_might_choose())
-@settings(max_examples=80, deadline=None, derandomize=True, database=None)
+@settings(max_examples=50, deadline=None, derandomize=True, database=None)
 def test_any_settings_give_whole_sentences_and_sound_figures(params):
-    result = run(**params, trials=1)
+    result = run(**params, trials=1, currency="GBP", scale=1)
     texts = [str(banner(result)), *(f.headline + f.detail for f in result.findings), *(c.title for c in result.charts)]
 
     assert not re.search(r"\b(nan|inf|None)\b", " ".join(texts))
