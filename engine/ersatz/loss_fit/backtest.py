@@ -70,4 +70,4 @@ def _curve(path: pl.DataFrame, alpha: float, level: float) -> pl.DataFrame:
     counts = np.unique(np.linspace(1, path.height, CURVE_POINTS).round().astype(int))
     running = path.select("method", "position", "forecast", exceptions=pl.col("exception").cum_sum())
     most_green = np.maximum(np.ceil(special.bdtrik(level, counts, alpha)) - 1, 0)
-    return running[counts - 1].with_columns(expected=counts * alpha, most_green=most_green)
+    return running.select(pl.all().gather(counts - 1)).with_columns(expected=counts * alpha, most_green=most_green)

@@ -104,16 +104,17 @@ def _curves(say: Words) -> Chart:
         if curve.height:
             periods, title = 1 / (1 - curve["level"]), row["title"] + " (in use)" * (name == say.in_use["method"])
             marks.append(Line(x=periods, y=curve[value], name=title, colour=colour))
+            marks.append(Label(x=periods[-1], y=curve[value][-1], text=title, colour=colour))
     reach = "stop short of" if say.series["only_the_maximum"] else "reach"
     return Chart(
         id="curves",
-        title=f"{wording.sentence_case(say.history)} of data {reach} the {say.target}",
-        subtitle="What was seen, with the curve in use and those that give the lowest and highest estimates",
+        title=f"{wording.sentence_case(say.history)} {reach} the {say.target}",
+        subtitle="Dots are what was seen; lines are the method in use, the lowest and the highest",
         summary=f"Each dot is a {say.noun}, placed by how often it was matched or beaten. No dot can be rarer than "
         f"1 in {count:,}: beyond that, the curves show only what each method assumes.",
         table="curves",
         finding="short_history",
-        panels=(Panel(x=_rarity_axis(say, 1.8, 1.1 * rarest), y=say.axis(), marks=tuple(marks), legend=True),),
+        panels=(Panel(x=_rarity_axis(say, 1.8, 1.1 * rarest), y=say.axis(), marks=tuple(marks)),),
     )
 
 
@@ -130,7 +131,9 @@ def _tail(say: Words) -> Chart:
     for column, text in (("upper", upper), ("lower", lower)):
         if (height := row[say.shown(column)]) is not None:
             marks.append(Points(x=[asked], y=[height], colour="orange", shape="diamond", size=9, name=""))
-            marks.append(Label(x=asked, y=height, text=text, colour="orange"))
+            marks.append(
+                Label(x=asked, y=height, text=text, colour="orange", side="left" if column == "upper" else "right")
+            )
     threshold = say.size(say.tables["tail_threshold"].row(0, named=True), "threshold")
     return Chart(
         id="tail",
@@ -151,9 +154,11 @@ def _fits(say: Words, findings: dict[str, Finding]) -> Chart:
     rows, mark = table.rows(named=True), rules.FIT.under(say.params)["amber"]
     passing = [findings[f"fit_{row['family']}"].status == "green" for row in rows]
     passes, curves = sum(passing), wording.count(len(rows), "curve", words=True)
-    title = f"The data leave {wording.spelt(passes) if passes else 'none'} of the {curves} tested standing"
+    if not passes:
+        return _misfits(say, table.sort("ks"))
+    title = f"Only {wording.spelt(passes)} of the {curves} tested {'fits' if passes == 1 else 'fit'} the data"
     if len(rows) == 1:
-        title = f"The data {'are consistent with' if passes else 'do not support'} {words.curve(rows[0]['family'])}"
+        title = f"The data are consistent with {words.curve(rows[0]['family'])}"
     elif passes == len(rows):
         title = f"The data cannot choose among the {curves} tested"
     names = tuple(f"{FAMILY_TITLES[row['family']]}: {_chance(row['p_value'])}" for row in rows)
@@ -175,6 +180,29 @@ def _fits(say: Words, findings: dict[str, Finding]) -> Chart:
                 x=Axis(title="Chance of so poor a fit, if the curve were true", format="percent", low=-0.02, high=1.02),
                 y=Axis(categories=names),
                 marks=marks,
+            ),
+        ),
+    )
+
+
+def _misfits(say: Words, table: pl.DataFrame) -> Chart:
+    """Where every curve fails, p-values are all near zero, and what matters is by how much each one misses."""
+    gaps, closest = table["ks"], words.curve(table["family"][0])
+    texts = tuple(map(wording.percent, gaps))
+    return Chart(
+        id="fits",
+        title=f"No curve tested fits the data; {closest} comes closest"
+        if table.height > 1
+        else f"The data do not support {closest}",
+        subtitle=f"How far each fitted curve strays from {say.history}",
+        summary="Each bar is the largest gap between the share of losses that lie below some level and the share "
+        "that the curve puts there. All are larger than chance readily explains.",
+        table="fit_tests",
+        panels=(
+            Panel(
+                x=Axis(title="Largest gap, as a share of the data", format="percent", low=0, high=1.2 * gaps[-1]),
+                y=Axis(categories=tuple(FAMILY_TITLES[family] for family in table["family"])),
+                marks=(Bars(at=range(table.height), length=gaps, name="Largest gap", horizontal=True, texts=texts),),
             ),
         ),
     )

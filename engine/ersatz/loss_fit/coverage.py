@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Coverage:
 
 
 def coverage(breached: Bools, alpha: float) -> Coverage:
-    kupiec = _likelihood_ratio(np.bincount(breached, minlength=2) * 1.0, len(breached) * np.array([1 - alpha, alpha]))
-    transitions = np.bincount(2 * breached[:-1] + breached[1:], minlength=4).reshape(2, 2) * 1.0
+    kupiec = _likelihood_ratio(np.bincount(breached, minlength=2), len(breached) * np.array([1 - alpha, alpha]))
+    transitions = np.bincount(2 * breached[:-1] + breached[1:], minlength=4).reshape(2, 2)
     if_independent = np.outer(transitions.sum(axis=1), transitions.sum(axis=0)) / max(len(breached) - 1, 1)
     independence = _likelihood_ratio(transitions, if_independent)
     return Coverage(
@@ -35,7 +35,7 @@ def coverage(breached: Bools, alpha: float) -> Coverage:
     )
 
 
-def _likelihood_ratio(counts: Floats, expected: Floats) -> float:
+def _likelihood_ratio(counts: Ints, expected: Floats) -> float:
     """2 Σ n ln(n / expected), with 0 ln 0 = 0. Rounding must not take it below zero."""
     return max(0.0, 2 * float(special.rel_entr(counts, expected).sum()))
 

@@ -50,10 +50,10 @@ def _spread(say: Words) -> Finding:
         return Finding(status="info", headline=headline, detail=" ".join([f"{detail}.", *notes]), **common)
     status = rule.grade(high["percentile"] / low["percentile"])
     headline = (
-        f"The methods agree: {say.history} of data put the {say.target} {span}."
+        f"The methods agree: {say.history} put the {say.target} {span}."
         if status == "green"
-        else f"The choice of method moves the {say.target} from {say.size(low)} to {say.size(high)}, "
-        f"on the same {say.history} of data."
+        else f"The same {say.history} put the {say.target} anywhere from {say.size(low)} to {say.size(high)}: "
+        "it depends on the method we choose."
     )
     advice = (
         "Methods that share an assumption can agree and still be wrong."
@@ -76,17 +76,17 @@ def _short_history(say: Words) -> Finding:
     expected = round(count * alpha, 9)
     status, history = rule.grade(expected), wording.sentence_case(say.history)
     headline = {
-        "red": f"{history} of data are too few to show the {say.target}: the estimate rests on the curve assumed.",
-        "amber": f"{history} of data barely reach the {say.target}: only about {wording.figure(expected, 2)} "
+        "red": f"{history} are too few to show the {say.target}: the estimate rests on the curve assumed.",
+        "amber": f"{history} barely reach the {say.target}: only about {wording.figure(expected, 2)} "
         "that large can be expected among them.",
-        "green": f"{history} of data are enough to show the {say.target}: about {wording.figure(expected, 2)} "
+        "green": f"{history} are enough to show the {say.target}: about {wording.figure(expected, 2)} "
         "that large can be expected among them.",
     }[status]
     return Finding(
         id="short_history",
         status=status,
         headline=headline,
-        detail=f"A history this long holds no {say.noun} that large {words.times_in_100((1 - alpha) ** count)}. "
+        detail=f"A history this long includes a {say.noun} that large {words.times_in_100(1 - (1 - alpha) ** count)}. "
         f"The worst here is {say.size(say.tables['observed'].row(-1, named=True), 'loss')}. "
         + (
             "Length helps only while the past resembles the future."
@@ -123,7 +123,7 @@ def _fit(say: Words, row: Row) -> Finding:
         f"A test that forgets the curve was fitted to these data would say {words.times_in_100(row['p_value_naive'])}."
         if row["p_value_naive"] > p_value + 0.01
         else "",
-        f"The curve {gap}{_gap(say, row)}.",
+        f"The curve {gap}." if status == "green" else _gap(say, row),
     ]
     if status == "green":
         caution = f", but {say.history} can rule out very little" if count < FEW_POINTS else ""
@@ -148,7 +148,8 @@ def _gap(say: Words, row: Row) -> str:
     gap = abs(fitted - empirical)
     size = say.params.money(gap) if say.in_money else f"{wording.figure(100 * gap, 2)} percentage points"
     share = f" ({wording.percent(gap / empirical)})" if empirical > 0 and say.in_money else ""
-    return f": it is {size}{share} {'higher' if fitted > empirical else 'lower'}"
+    side = "above" if fitted > empirical else "below"
+    return f"Its estimate of {say.size(row)} is {size}{share} {side} the empirical one, {say.size(row, 'empirical')}."
 
 
 def _tail(say: Words) -> Finding:
@@ -172,7 +173,7 @@ def _tail(say: Words) -> Finding:
         f"{wording.sentence_case(above)}, and a generalised Pareto curve was fitted to those.",
         f"The range is a 95% interval, if the {say.period}s are independent and alike.",
     ]
-    status = rule.grade(row["upper"] / row["lower"]) if row["lower"] > 0 else "red" if row["upper"] > 0 else "info"
+    status = rule.grade(row["upper"] / row["lower"]) if row["lower"] > 0 else "info"
     if row["at_bound"]:
         status = "red"
         headline = f"The tail is too heavy to fit: the {say.target} comes out at {estimate}, and may be far more."
@@ -180,6 +181,8 @@ def _tail(say: Words) -> Finding:
             "Its shape is held at the limit of 1, where the average loss becomes infinite. "
             f"That lowers the estimate and narrows its range of {lower} to {upper}."
         )
+    elif status == "info":
+        details.append(f"The range reaches down to no {say.noun} at all, so its width is not graded.")
     elif say.in_money:
         details.append(f"Losses beyond the estimate would average {say.params.money(row['expected_shortfall'])}.")
     return Finding(status=status, headline=headline, detail=" ".join(details), chart="tail", table="tail", **common)
@@ -201,7 +204,8 @@ def _start_date(say: Words) -> Finding:
     headline = (
         f"{change} matters little: even the method that moves most keeps {effect}."
         if status == "green"
-        else f"{change} is enough to swing {effect}, by {say.the_method(low['method'])}."
+        else f"{change} can put the {say.target} anywhere from {say.size(low)} to {say.size(high)}, "
+        f"under {say.the_method(low['method'])}."
     )
     details = [f"Each method was refitted from {wording.spelt(table['start'].n_unique())} starting points."]
     own = table.filter(pl.col("method") == say.in_use["method"]).drop_nulls("percentile")

@@ -42,9 +42,9 @@ class Losses:
         kept = self.each[start:]
         blocks = kept[: len(kept) // block * block].reshape(-1, block)
         if self.in_money or self.in_logs or block == 1:
-            return blocks.sum(axis=1)
+            return np.asarray(blocks.sum(axis=1))
         with np.errstate(over="ignore"):
-            return 1 - (1 - blocks).prod(axis=1)
+            return np.asarray(1 - (1 - blocks).prod(axis=1))
 
     def with_falls(self, table: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """Beside each of these columns of losses, the share of value lost. An amount of money has none."""

@@ -16,7 +16,7 @@ from engine.study import Loaded
 
 MOST_OBSERVATIONS = 2_000_000
 MOST_FORECASTS = 10_000_000
-MOST_SECONDS = 3600
+MOST_MINUTES = 10
 # Rough seconds to draw, sort and score one loss in a test of fit, beside fitting it.
 TEST_SECONDS = 25e-9
 
@@ -43,8 +43,10 @@ def prepare(params: LossFitParams, loaded: Loaded) -> Plan:
     plan = Plan(losses, history, _methods(params, history), _families(params, history), _starts(params, losses))
     _check_window(params, plan)
     for advice, needed in _seconds_by_part(params, plan).items():
-        if needed > MOST_SECONDS:
-            raise LimitError(f"This would take about {needed / 60:,.0f} minutes, past the limit of an hour. {advice}")
+        if needed > 60 * MOST_MINUTES:
+            raise LimitError(
+                f"This would take about {needed / 60:,.0f} minutes, and the limit is {MOST_MINUTES}. {advice}"
+            )
     return plan
 
 
@@ -79,8 +81,8 @@ def _methods(params: LossFitParams, history: Floats) -> dict[str, Method]:
             choices=tuple(Choice(value=name, label=METHODS[name].title) for name in signed),
         )
         raise InputError(
-            f"The smallest loss is exactly zero ({wording.count(int((history == 0).sum()), 'time')}), which rules out "
-            "the skewed curves that suit claims. To fit those, remove the nil rows; the rest may understate the tail.",
+            f"The history has {wording.count(int((history == 0).sum()), 'loss', 'losses')} of exactly zero, which rules "
+            "out the skewed curves that suit claims. To fit those, remove nil rows: others may understate the tail.",
             [question],
         )
     methods = {str(name): params.method(name) for name in params.methods or (METHODS if least > 0 else signed)}

@@ -25,7 +25,8 @@ STUDY = Study(
         "curves": TableSpec("Each method's estimate at every level"),
         "observed": TableSpec("The losses in order of size"),
         "fit_tests": TableSpec("Tests of fit"),
-        "worlds": TableSpec("Reference models fitted to the history", simulated=("p_value", "ruled_out")),
+        # Simulated p-values set the order of the rows.
+        "worlds": TableSpec("Reference models fitted to the history", simulated=("*",)),
         "tail": TableSpec("The estimate from the tail alone"),
         "tail_curve": TableSpec("The tail's estimates at other levels"),
         "tail_threshold": TableSpec("Where the tail starts"),

@@ -54,12 +54,13 @@ def _only_the_maximum(params: LossFitParams, plan: Plan) -> bool:
 
 def _series(params: LossFitParams, plan: Plan) -> pl.DataFrame:
     source, block, notes = plan.losses.source, params.block, []
+    row = source.period().replace("observation", "row")
     if block > 1:
-        notes.append(f"Each is {wording.count(block, source.period())} taken together, counting from the oldest.")
+        notes.append(f"Each observation is {wording.count(block, row)} taken together, counting from the oldest.")
     if left := len(plan.losses.each) % block:
-        notes.append(f"That left {wording.count(left, source.period())} unused at the end.")
+        notes.append(f"That left {wording.count(left, row)} unused at the end.")
     if source.period(block) != "year":
-        notes.append("The estimates are for one of these, not for a year.")
+        notes.append("Each estimate is for one observation, not for a year.")
     return series.series_table(source, len(plan.history), block, *notes).with_columns(
         row_period=pl.lit(source.period()), only_the_maximum=_only_the_maximum(params, plan)
     )

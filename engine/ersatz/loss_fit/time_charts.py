@@ -18,7 +18,7 @@ def start_dates(say: Words) -> Chart:
     starts = table["start"].unique().sort()
     for name, colour in zip(dict.fromkeys([say.in_use["method"], low["method"]]), SERIES, strict=False):
         rows = table.filter(pl.col("method") == name)
-        title = say.method(name)["title"] + (" (in use)" if name == say.in_use["method"] else " (moves most)")
+        title = say.method(name)["title"] + " (in use)" * (name == say.in_use["method"])
         marks.append(Line(x=rows["start"], y=rows[value], name=title, colour=colour))
         if len(starts) <= MOST_TICKS:
             marks.append(Points(x=rows["start"], y=rows[value], colour=colour))
@@ -33,10 +33,11 @@ def start_dates(say: Words) -> Chart:
         high=starts[-1] + margin,
         ticks=tuple(starts) if len(starts) <= MOST_TICKS else (),
     )
+    whose = "our" if low["method"] == say.in_use["method"] else f"{say.the_method(low['method'])}'s"
     up = say.axis("Estimate", low=1.2 * min(heights), high=1.2 * max(heights) or None)
     return Chart(
         id="start_dates",
-        title=f"The start date can move the estimate between {say.size(low)} and {say.size(high)}",
+        title=f"With the start date, {whose} estimate runs from {say.size(low)} to {say.size(high)}",
         subtitle=f"The {say.target}, refitted with the history starting later",
         summary="A flat line is a method that does not depend on where the history starts. Drawn are the method in "
         "use and, if it is another, the one that moves most.",
