@@ -173,3 +173,10 @@ class Inline(Jobs):
     def enqueue(self, job_id: str) -> None:
         if task := self._claim(job_id):
             self._finish(job_id, task(Job()))
+
+
+class Deferred(Jobs):
+    """Leaves each job queued, for the next server on this home to take up."""
+
+    def enqueue(self, job_id: str) -> None:
+        pass

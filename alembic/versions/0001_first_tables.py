@@ -91,6 +91,7 @@ def upgrade() -> None:
         sa.Column("materiality", sa.Double(), nullable=False),
         sa.Column("headline", sa.String(), nullable=True),
         sa.Column("previous_id", sa.String(), nullable=True),
+        sa.Column("removals", sa.JSON(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("submitted_revision", sa.Integer(), nullable=True),
         sa.Column("submitter_id", sa.String(), nullable=True),
@@ -168,6 +169,7 @@ def upgrade() -> None:
         sa.Column("signed_by", sa.String(), nullable=False),
         sa.Column("signed_at", sa.DateTime(), nullable=False),
         sa.Column("sha256", sa.String(), nullable=False),
+        sa.Column("manifest", sa.String(), nullable=False),
         sa.Column("archive", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name=op.f("fk_packs_review_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_packs")),
@@ -268,6 +270,7 @@ def upgrade() -> None:
         sa.Column("problem", sa.String(), nullable=True),
         sa.Column("run_id", sa.String(), nullable=True),
         sa.Column("earlier_run_id", sa.String(), nullable=True),
+        sa.Column("worst_replaced", sa.String(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["earlier_run_id"], ["runs.id"], name=op.f("fk_tests_earlier_run_id"), ondelete="SET NULL"

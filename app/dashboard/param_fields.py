@@ -1,6 +1,7 @@
 """A study's params, and its questions, as the fields of a form."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from datetime import date
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -16,6 +17,8 @@ from engine.params import Params, control_of
 
 Options = Mapping[str, Sequence[str]]
 AUTOMATIC = "Automatic"
+# In a list of models: the blank rows on offer, and the fields that are not folded away.
+SPARE_ROWS, ROW_FIELDS = 5, ("shape", "label")
 
 
 def fields(
@@ -43,6 +46,14 @@ def cleared(model: type[BaseModel], values: Mapping[str, Any]) -> dict[str, Any]
     """The params that a form gives. A blank where none is the default also overrides a remembered answer."""
     optional = [name for name in values if name in model.model_fields and model.model_fields[name].default is None]
     params: dict[str, Any] = dict.fromkeys(optional) | given(values)
+    for name, rows in params.items():
+        if (
+            isinstance(rows, Mapping)
+            and name in model.model_fields
+            and get_origin(kind := _plain_type(model.model_fields[name].annotation)) is list
+        ):
+            first = next(iter(get_args(kind)[0].model_fields))
+            params[name] = [row for row in rows.values() if first in row]
     for name in optional:
         # An empty list of columns is an answer only if it was ticked as one.
         if params[name] == []:
@@ -80,23 +91,51 @@ def _widgets(
     elif control.widget == "columns":
         names = [(name, name) for name in dict.fromkeys([*columns, *(value or () if many else ())])]
         if names and many:
-            none = [(None, "None of them")] * bool(optional)
-            yield form.several(path, label, names + none, [None] if none and value == [] else value, help)
+            yield _several(form, path, field, names, value)
         elif names:
             yield form.select(path, label, optional + names, value, help)
     elif isinstance(kind, type) and issubclass(kind, BaseModel):
         inner = value if isinstance(value, Mapping) else {}
         nested = kind.model_fields.items()
         yield _group(label, help, [w for name, part in nested for w in _widgets(form, (*path, name), part, inner, ())])
+    elif isinstance(item, type) and issubclass(item, BaseModel):
+        yield html.Fieldset([html.Legend(label), parts.muted(help), *_rows(form, path, item, value or [])])
     elif item is bool or get_origin(item) is Literal or control.labels:
         labels = control.labels or ({True: "Yes", False: "No"} if item is bool else {v: str(v) for v in get_args(item)})
         if many:
-            yield form.several(path, label, labels, value, help)
+            yield _several(form, path, field, list(labels.items()), value)
         else:
             yield form.select(path, label, [*optional, *labels.items()], value, help)
     else:
         typed = "list" if many else "date" if item is date else "number" if item in (int, float) else "text"
         yield form.text(path, label, value, help, kind=typed)
+
+
+def _several(form: Form, path: tuple[str, ...], field: FieldInfo, options: list[tuple[Any, str]], value: Any) -> Any:
+    """Where leaving it empty means the default, choosing none is a choice of its own."""
+    none = [(None, "None of them")] * (field.default is None)
+    chosen = [None] if none and value == [] else value
+    return form.several(path, field.title or path[-1], options + none, chosen, field.description)
+
+
+def _rows(form: Form, path: tuple[str, ...], model: type[BaseModel], rows: Sequence[Mapping[str, Any]]) -> list[Any]:
+    """A list of models, with spare rows. A row counts if its first field, a choice, is made."""
+    (first, choice), *rest = model.model_fields.items()
+    options = [(None, "Not used"), *control_of(choice).labels.items()]
+    # The help would be repeated on every row.
+    plain = {name: copy(part) for name, part in rest}
+    for part in plain.values():
+        part.description = None
+    drawn = []
+    for number, row in enumerate([*rows, *[None] * SPARE_ROWS]):
+        place = (*path, str(number))
+        picked = None if row is None else row.get(first, choice.default)
+        widgets = {name: list(_widgets(form, (*place, name), part, row or {}, ())) for name, part in plain.items()}
+        main = [widget for name in widgets if name in ROW_FIELDS for widget in widgets[name]]
+        others = [widget for name in widgets if name not in ROW_FIELDS for widget in widgets[name]]
+        chooser = form.select((*place, first), f"{choice.title} {number + 1}", options, picked)
+        drawn.append(html.Div([chooser, *main, parts.fold("More", parts.grid(others, "fields"))], className="row"))
+    return [*drawn[: len(rows) + 1], parts.fold("Add more", *drawn[len(rows) + 1 :])]
 
 
 def _plain_type(annotation: Any) -> Any:

@@ -58,7 +58,7 @@ def findings_table(review: Dossier, pairs: Iterable[tuple[Test, Item]], *, leads
             item_status(item),
             [html.P(parts.glossed(finding.headline), className="strong"), parts.muted(*place, asked)],
             [html.P(review.money(item.amount), className="strong nowrap"), parts.muted(size) if size else None],
-            [html.P(response.words), parts.muted(response.standing(date.today()))]
+            [html.P(response.words), parts.muted(summary.response_note(item, date.today()))]
             if response
             else parts.muted("None yet"),
             parts.muted(item.since),

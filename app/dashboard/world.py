@@ -1,7 +1,7 @@
 """The choices on the what-if page: as an address, as sliders, and as the `ersatz` study's params."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,13 +9,18 @@ import numpy as np
 
 from app.shapes import Shape
 from engine import wording
-from engine.ersatz.exceedance.what_if import what_if_trials
-from engine.ersatz.methods import METHODS, default_methods
+from engine.errors import ParamError
+from engine.ersatz.exceedance.what_if import rivals, what_if_trials
+from engine.ersatz.methods import default_methods
+from engine.ersatz.own_methods import available_methods
 from engine.ersatz.references import FAMILIES, Reference
 from engine.ersatz.worlds import WORLDS
 from engine.params import validated
 
-TAIL_STOPS = 10
+# Each with a title and a reference, as plain values, since they travel with the page.
+Worlds = dict[str, dict[str, Any]]
+NAMED_WORLDS: Worlds = {name: asdict(world) for name, world in WORLDS.items()}
+TAIL_STOPS, LONGEST_HISTORY = 10, 10_000
 # A curve with no shape to move is the thin end of one that has.
 FATTER_FAMILY = {False: "pareto", True: "student_t"}
 THINNER_FAMILY = {"pareto": "exponential", "student_t": "normal"}
@@ -33,6 +38,9 @@ class Choices(Shape):
     method: str | None = None
     currency: str | None = None
     scale: int | None = None
+    period: str = "year"
+    # The `loss-fit` run whose fitted curves take the place of the named worlds.
+    run: str | None = None
 
     @property
     def reference(self) -> Reference:
@@ -46,23 +54,31 @@ class Choices(Shape):
     def address(self) -> str:
         return f"/what-if?{urlencode(self.model_dump(exclude_defaults=True))}".rstrip("?")
 
-    @property
-    def world(self) -> str | None:
-        """The named world that these choices amount to, if any."""
-        return next((name for name in WORLDS if self.in_world(name).reference == self.reference), None)
+    def world_among(self, worlds: Worlds) -> str | None:
+        """The world that these choices amount to, if any."""
+        return next((name for name in worlds if self.in_world(worlds[name]).reference == self.reference), None)
 
     def params(self) -> dict[str, Any]:
         reference = self.reference
-        rivals = default_methods(signed=reference.signed)
-        params = self.model_dump(include={"history", "confidence", "currency", "scale"}, exclude_none=True) | {
+        if self.method_in_use not in self.methods():
+            raise ParamError(f"There is no method {self.method_in_use!r} for this reference model.")
+        params = self.model_dump(
+            include={"history", "confidence", "currency", "scale", "period"}, exclude_none=True
+        ) | {
             "reference": reference.model_dump(exclude_none=True),
-            "methods": list(dict.fromkeys([self.method_in_use, *rivals]))[:5],
+            "methods": [self.method_in_use, *rivals(self.method_in_use, reference)],
         }
         return params | {"trials": what_if_trials(params)}
 
-    def in_world(self, name: str) -> "Choices":
-        world = {"rho": 0, "future_scale": 1} | WORLDS[name].reference
-        return self.changed("family", world["family"]).model_copy(update=world)
+    def in_world(self, world: dict[str, Any]) -> "Choices":
+        steady = {"rho": 0, "future_scale": 1, "shape": None, "sd": None}
+        # A named world keeps the size of the losses, where that suits it.
+        kept = self.changed("family", world["reference"]["family"]).model_dump()
+        return validated(Choices, kept | steady | world["reference"] | {"method": self.method}).suited()
+
+    def suited(self) -> "Choices":
+        """With the usual method, if the one chosen cannot fit this reference."""
+        return self if self.method in self.methods() else self.model_copy(update={"method": None})
 
     def changed(self, key: str, value: Any) -> "Choices":
         """These choices with one moved, and any that no longer fit it put right."""
@@ -75,12 +91,12 @@ class Choices(Shape):
             signed = validated(Reference, changes).signed
             changes["shape"] = None
             if signed != self.reference.signed:
-                changes |= {"mean": None, "sd": None, "method": None}
-        return validated(Choices, self.model_dump() | changes)
+                changes |= {"mean": None, "sd": None}
+        return validated(Choices, self.model_dump() | changes).suited()
 
     def methods(self) -> dict[str, str]:
         signed = self.reference.signed
-        return {name: method.title for name, method in METHODS.items() if not (signed and method.positive)}
+        return {name: method.title for name, method in available_methods().items() if not (signed and method.positive)}
 
 
 @dataclass(frozen=True)
@@ -91,10 +107,18 @@ class Slider:
     stops: Callable[[Choices], Sequence[Any]]
     words: Callable[[Any], str]
 
+    def title(self, choices: Choices) -> str:
+        return self.label.format(period=choices.period, Period=choices.period.capitalize())
+
     def position(self, choices: Choices, value: float | None) -> int:
         if value is None:
             return 0
         return min((abs(stop - value), at) for at, stop in enumerate(self.stops(choices)) if stop is not None)[1]
+
+
+def _lengths(choices: Choices) -> list[int]:
+    longer = [150, 200, 300, 500, 750, 1000, 1500, 2000, 3000, 5000, LONGEST_HISTORY] if choices.run else []
+    return [*range(5, 30), *range(30, 101, 5), *longer]
 
 
 def _shapes(choices: Choices) -> list[float | None]:
@@ -113,7 +137,7 @@ def _shapes(choices: Choices) -> list[float | None]:
 
 
 SLIDERS = {
-    "history": Slider("Years of data", lambda _: [*range(5, 30), *range(30, 101, 5)], "{:,}".format),
+    "history": Slider("{Period}s of data", _lengths, "{:,}".format),
     "confidence": Slider(
         "The promise", lambda _: [0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999], lambda level: wording.one_in(1 - level)
     ),
@@ -121,7 +145,7 @@ SLIDERS = {
         "How fat the tail is", _shapes, lambda shape: "Thin" if shape is None else f"Shape {wording.figure(shape)}"
     ),
     "rho": Slider(
-        "Bad years follow bad years",
+        "Bad {period}s follow bad ones",
         lambda _: [step / 10 for step in range(10)],
         lambda rho: wording.percent(rho) if rho else "No",
     ),

@@ -1,11 +1,14 @@
 """Example Life, over two year-ends. Its files are generated, and every figure comes from the engine."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import polars as pl
 
-from app.demo import minutes
+from app.demo import deep_dives, minutes
+from app.demo.deep_dives import MILLIONS
+from app.jobs import Deferred
 from app.services import accounts, datasets, packs, plan, reviews, runs
 from app.services.access import Caller, operator
 from app.services.site import Site
@@ -14,7 +17,6 @@ from engine.capital.examples import HISTORY_PARAMS, SCENARIO_PARAMS, market_hist
 from engine.mortality.examples import annuity_extract
 
 YEAR = 2026
-MILLIONS: dict[str, Any] = {"currency": "GBP", "scale": 1_000_000}
 MODELS: dict[str, tuple[str, list[Any]]] = {
     "Capital model": ("Head of capital", ["capital", "monitoring"]),
     "Operational risk": ("Chief risk officer", ["capital"]),
@@ -50,6 +52,7 @@ def build(site: Site, head_name: str, chief_name: str, director_name: str) -> No
     reviews.share(head, this, [director.id])
     minutes.this_year(head, director, this, YEAR)
     _sign(this, head, chief, director)
+    deep_dives.queue(replace(head, site=Site(site.settings, Deferred)), director.id, YEAR)
 
 
 def _join(site: Site, name: str, role: Role) -> Caller:

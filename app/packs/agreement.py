@@ -25,6 +25,8 @@ class Agreement:
     differences: list[str] = field(default_factory=list)
     # Simulated figures that have no standard error to be judged by.
     uncompared: int = 0
+    # Weaknesses that a later engine finds, and the pack does not have.
+    added: list[str] = field(default_factory=list)
 
 
 def compare(packed: Result, ours: Result) -> Agreement:
@@ -35,8 +37,13 @@ def compare(packed: Result, ours: Result) -> Agreement:
             found.differences.append(f"Table {name} is not one that the study gives.")
         else:
             _tables(name, table.to_dicts(), ours.tables[name].to_dicts(), specs[name], found)
-    if found.same_software:
+    absent = [finding for finding in ours.findings if finding.id not in {other.id for other in packed.findings}]
+    # Only a later engine can have tables and findings that the pack has not.
+    if packed.versions.get("engine") == ours.versions.get("engine"):
         found.differences += [f"Table {name} is missing." for name in ours.tables if name not in packed.tables]
+        found.differences += [f"Finding {finding.id} is missing." for finding in absent]
+    found.added = [f"Not in the pack, but found now: {finding.headline}" for finding in absent if finding.is_weakness]
+    if found.same_software:
         for part in ("findings", "charts", "sources"):
             dumps = (result.model_dump(mode="json", include={part})[part] for result in (packed, ours))
             found.differences += _unlike(part, *dumps)

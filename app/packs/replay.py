@@ -17,7 +17,7 @@ from engine.errors import Value
 from engine.reading.spec import Limits, NamedFile
 from engine.simulation import Job
 
-Outcome = Literal["identical", "agrees", "differs", "missing data"]
+Outcome = Literal["identical", "agrees", "differs", "missing data", "not checked"]
 MOST_NOTES = 8
 
 
@@ -36,12 +36,16 @@ class Report(Value):
 
     @property
     def agrees(self) -> bool:
-        return all(check.outcome in ("identical", "agrees") for check in self.checks)
+        return all(check.outcome in ("identical", "agrees", "not checked") for check in self.checks)
 
     @property
     def verdict(self) -> str:
         if self.agrees:
-            return "Every run was recomputed, and agrees with the pack."
+            unchecked = any(check.outcome == "not checked" for check in self.checks)
+            return (
+                "Every run was recomputed, and agrees with the pack."
+                + " Its PDF and workbook were not checked." * unchecked
+            )
         if any(check.outcome == "differs" for check in self.checks):
             return "The pack does not agree with what was recomputed."
         return "Some data could not be found, so not every run was recomputed."
@@ -102,7 +106,7 @@ def _recompute(name: str, packed: Result, paths: dict[str | None, Path], limits:
     others = wording.listing(key for key in ours.versions if ours.versions[key] != packed.versions.get(key))
     note = f"The software differs ({others}), so tables and statuses were compared, but not wording or charts."
     skipped = f"{wording.count(found.uncompared, 'simulated figure')} with no standard error could not be compared."
-    return Check(subject=name, outcome="agrees", notes=(note, skipped) if found.uncompared else (note,))
+    return Check(subject=name, outcome="agrees", notes=(note, *[skipped] * bool(found.uncompared), *found.added))
 
 
 def _differs(subject: str, differences: list[str]) -> Check:
@@ -121,9 +125,6 @@ def _own_files(manifest: Manifest, members: Members, packed: dict[str, Result], 
     ]
     if differences := [*differences, *_summary_faults(manifest, packed)]:
         return _differs(subject, differences)
-    if manifest.made_with != archive.made_with():
-        note = "Other software drew the PDF and the workbook, so they were checked by fingerprint alone."
-        return Check(subject=subject, outcome="agrees", notes=(note,))
     redrawn = archive.drawn(manifest, packed)
     # A workbook is itself a zip, whose bytes depend on the compressor.
     same = {
@@ -131,6 +132,12 @@ def _own_files(manifest: Manifest, members: Members, packed: dict[str, Result], 
         archive.WORKBOOK: archive.unpack(redrawn[archive.WORKBOOK], limits)
         == archive.unpack(members[archive.WORKBOOK], limits),
     }
+    if manifest.made_with != archive.made_with() and not all(same.values()):
+        note = (
+            "Other software drew the PDF and the workbook, so they cannot be checked against the results. "
+            "Compare the SHA-256 above with the one on the pack's page."
+        )
+        return Check(subject=subject, outcome="not checked", notes=(note,))
     if differences := [f"{name} is not what the pack's results draw." for name in same if not same[name]]:
         return _differs(subject, differences)
     return Check(subject=subject, outcome="identical")
@@ -138,6 +145,10 @@ def _own_files(manifest: Manifest, members: Members, packed: dict[str, Result], 
 
 def _summary_faults(manifest: Manifest, packed: dict[str, Result]) -> Iterator[str]:
     review = manifest.review
+    for model in review.models:
+        tests = [test for test in review.tests if test.model_id == model.id]
+        if any(part != grading.reliance(part.use, tests) for part in model.reliance):
+            yield f"The manifest's status for “{model.name}” does not follow from its findings."
     for test in review.tests:
         if test.run is None:
             continue
@@ -148,5 +159,6 @@ def _summary_faults(manifest: Manifest, packed: dict[str, Result]) -> Iterator[s
             continue
         for item in test.items:
             own = grading.amount_in(review.currency, item.finding, result.params)
-            if item.amount != (item.estimate.amount * review.scale if item.estimate and own is None else own):
+            amount = item.estimate.amount * review.scale if item.estimate and own is None else own
+            if (item.amount, item.material) != (amount, (amount or 0) > review.materiality * review.scale):
                 yield f"The manifest's amount for {item.finding.id} of “{test.name}” is not that of its run."

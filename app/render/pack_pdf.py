@@ -11,6 +11,7 @@ import typst
 from app import resources
 from app.render import pack_appendices
 from app.render.blocks import Block, bullets, columns, heading, page_break, picture, stack, status, table, text
+from app.render.scales import shortened
 from app.render.svg import svg
 from app.review import summary
 from app.review.dossier import Dossier, Item, Test
@@ -21,7 +22,7 @@ from engine.charts import Chart
 from engine.findings import USES
 from engine.result import status_word
 
-ON_FIRST_PAGE = 4
+ON_FIRST_PAGE, LONGEST_LINE = 4, 220
 CHARTS_A_TEST = 2
 # Narrower than on screen, so that its words stay legible in half a page.
 CHART_WIDTH = 390
@@ -33,7 +34,7 @@ def pack_pdf(manifest: Manifest, results: Mapping[str, Result]) -> bytes:
     body = [*_findings(manifest, results), *_follow_up(manifest, said)]
     body += pack_appendices.appendices(manifest, mentioning=body)
     pack = {
-        "title": wording.printable(" · ".join(filter(None, [review.firm, review.name]))),
+        "title": shortened(" · ".join(filter(None, [review.firm, review.name])), 140),
         "standing": manifest.standing,
         "draft": manifest.signature is None,
         "date": manifest.made_at.timetuple()[:3],
@@ -47,6 +48,7 @@ def pack_pdf(manifest: Manifest, results: Mapping[str, Result]) -> bytes:
 
 
 def _few(lines: Sequence[str]) -> list[str]:
+    lines = [shortened(line, LONGEST_LINE) for line in lines]
     rest = len(lines) - ON_FIRST_PAGE
     return [*lines[:ON_FIRST_PAGE], f"And {wording.spelt(rest)} more, inside."] if rest > 1 else list(lines)
 
@@ -68,7 +70,7 @@ def _summary(manifest: Manifest, said: summary.Summary) -> Iterator[Block | None
     yield table(["Model", *(USES[use] for use in uses)], [1.6, *[1] * len(uses)], rows)
     if said.largest:
         yield heading("The largest weaknesses", 3)
-        yield _weaknesses(manifest, said.largest[:ON_FIRST_PAGE], brief=True)
+        yield _weaknesses(manifest, said.largest[:ON_FIRST_PAGE])
     for sentence in _few(said.loosened):
         yield text(f"Looser pass mark. {sentence}", "caution")
     yield heading("What we are asked to decide", 3)
@@ -85,17 +87,19 @@ def _item_status(item: Item) -> Block:
     return _status(status_word(item.finding), item.override.status if item.override else None)
 
 
-def _weaknesses(manifest: Manifest, pairs: Sequence[tuple[Test, Item]], *, brief: bool) -> Block | None:
+def _weaknesses(manifest: Manifest, pairs: Sequence[tuple[Test, Item]]) -> Block | None:
     review, today = manifest.review, manifest.made_at.date()
     rows = (
         [
             _item_status(item),
             stack(
-                text(item.finding.headline, "strong" if brief else "plain"),
-                text(review.place(test) + summary.related(test) * brief, "muted"),
+                text(item.finding.headline, "strong"),
+                text(shortened(review.place(test), 120) + summary.related(test), "muted"),
             ),
             stack(text(review.money(item.amount), "strong"), text("Estimated", "muted") if item.estimate else None),
-            stack(item.response.words, text(item.response.standing(today), "muted")) if item.response else "None yet",
+            stack(shortened(item.response.words, LONGEST_LINE), text(summary.response_note(item, today), "muted"))
+            if item.response
+            else "None yet",
         ]
         for test, item in pairs
     )
@@ -150,7 +154,7 @@ def _remarks(manifest: Manifest, item: Item, lead: Item | None = None) -> Iterat
 
 
 def _chart(chart: Chart, test: Test) -> Block:
-    source = text(f"{chart.summary} Source: run {test.run_id}, table {chart.table}.", "muted")
+    source = text(f"{chart.summary} Source: run {test.result_id}, table {chart.table}.", "muted")
     return stack(
         text(chart.title, "strong"),
         text(chart.subtitle, "muted"),
@@ -216,13 +220,17 @@ def _follow_up(manifest: Manifest, said: summary.Summary) -> Iterator[Block | No
 def _moves(review: Dossier) -> Block | None:
     rows = (
         [
-            stack(move.headline, text(review.place(test), "muted")),
+            stack(move.headline, text(f"{review.place(test)}, {since}", "muted")),
             *(
                 stack(status(word), review.money(size) if size is not None else None)
                 for word, size in ((move.before, move.amount_before), (move.after, move.amount_after))
             ),
         ]
         for test in review.tests
-        for move in (test.since_last_year.moves if test.since_last_year else ())
+        for since, compared in (
+            (f"since {review.last_year}", test.since_last_year),
+            ("on its rerun", test.since_last_run),
+        )
+        for move in (compared.moves if compared else ())
     )
     return table(["Finding that moved", "Before", "Now"], [1, 0, 0], rows)

@@ -9,7 +9,7 @@ from engine.reading.spec import Reading
 from engine.result import status_word
 
 NOISE = {"seed", "trials"}
-ABSENT = "Absent"
+ABSENT, DATA = "Absent", "the data"
 
 
 def compare(before: RunRecord, earlier: Sequence[Item], after: RunRecord, later: Sequence[Item]) -> Comparison:
@@ -64,7 +64,7 @@ def _causes(before: RunRecord, after: RunRecord, *, marks_differ: bool) -> Itera
     ]
     files = [{role: source.sha256 for role, source in run.sources.items()} for run in (before, after)]
     causes = {
-        "the data": files[0] != files[1],
+        DATA: files[0] != files[1],
         "how the data was read": bool(reading) and files[0] == files[1],
         f"the settings ({wording.listing(settings)})": bool(settings),
         "a pass mark": marks_differ,

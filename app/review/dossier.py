@@ -9,7 +9,7 @@ from typing import Any
 from app.review.remarks import Challenge, Estimate, Judgement, Override, Response
 from engine import Finding, wording
 from engine.errors import Value
-from engine.findings import SEVERITY, Use, lead
+from engine.findings import SEVERITY, Status, Use, lead
 from engine.result import Source
 
 NOT_TESTED, PARTLY_TESTED, NOT_KNOWN = "Not tested", "Partly tested", "Not known"
@@ -36,6 +36,11 @@ class Item(Value):
     override: Override | None = None
     # Against last year: "New", "Unchanged", "Was green".
     since: str | None = None
+
+    @property
+    def outgrown(self) -> bool:
+        """Whether its response was given for a milder result."""
+        return self.response is not None and self.response.is_outgrown_by(self.finding, self.amount)
 
     @property
     def rank(self) -> tuple[int, float, int]:
@@ -67,17 +72,24 @@ class Comparison(Value):
 class Test(Value):
     id: str
     model_id: str
+    lineage: str
     name: str
     study: str
     planned: bool
-    # "not run", or the state of its run.
+    # "not run", or the state of its latest run. `run` is the latest that finished.
     state: str
     run_id: str | None
     run: RunRecord | None = None
     items: tuple[Item, ...] = ()
     loosened: tuple[str, ...] = ()
+    worst_replaced: Status | None = None
     since_last_year: Comparison | None = None
     since_last_run: Comparison | None = None
+
+    @property
+    def result_id(self) -> str:
+        assert self.run
+        return self.run.id
 
     @property
     def weaknesses(self) -> list[Item]:
@@ -85,9 +97,14 @@ class Test(Value):
 
     @property
     def lead(self) -> Item | None:
-        """Findings of one test often share a cause, so the board hears one: the study's own first, of the gravest."""
+        """Findings of one test often share a cause, so the board hears one: the largest.
+
+        Among those of much the same size, it is the one that the study puts first.
+        """
         if weaknesses := self.weaknesses:
-            return min(weaknesses, key=lambda item: (not item.material, -SEVERITY[item.finding.status]))
+            top = min(weaknesses, key=lambda item: item.rank)
+            alike = [i for i in weaknesses if i.rank[0] == top.rank[0] and (i.amount or 0) >= 0.9 * (top.amount or 0)]
+            return min(alike, key=lambda item: -SEVERITY[item.finding.status])
         first = lead([item.finding for item in self.items]) if self.items else None
         return next((item for item in self.items if item.finding is first), None)
 
@@ -138,7 +155,9 @@ class Dossier(Value):
     last_year: str | None
     models: tuple[Model, ...]
     tests: tuple[Test, ...]
-    dropped_tests: tuple[str, ...]
+    # In sentences: what was taken out of the plan, and any rise in the materiality limit.
+    removals: tuple[str, ...]
+    raised_limit: str | None
     actions: tuple[Action, ...]
     challenges: tuple[Challenge, ...]
     judgements: tuple[Judgement, ...]
@@ -154,8 +173,9 @@ class Dossier(Value):
     @property
     def leads(self) -> list[tuple[Test, Item]]:
         """One finding for each test with a result: the weaknesses by rank, then the rest."""
-        leads = [(test, item) for test in self.tests if (item := test.lead)]
-        return sorted(leads, key=lambda pair: (0, pair[1].rank) if pair[1].finding.is_weakness else (1, ()))
+        # A run that tests two models is still one result.
+        leads = {test.run.id: (test, item) for test in self.tests if test.run and (item := test.lead)}
+        return sorted(leads.values(), key=lambda pair: (0, pair[1].rank) if pair[1].finding.is_weakness else (1, ()))
 
     def money(self, amount: float | None) -> str:
         """To two figures, or to more where that is needed to tell it from the limit."""

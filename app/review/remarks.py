@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from app.shapes import Day, Money, Name, Shape, Text
-from engine import wording
+from engine import Finding, wording
+from engine.findings import SEVERITY, Status
 
 ResponseKind = Literal["fix", "capital", "restrict", "accept"]
 RESPONSES: dict[ResponseKind, str] = {
@@ -15,6 +16,7 @@ RESPONSES: dict[ResponseKind, str] = {
     "restrict": "Restrict the use",
     "accept": "Accept",
 }
+GROWTH = 1.25
 REGISTER = {"judgement": "Expert judgement", "limitation": "Limitation"}
 
 
@@ -31,7 +33,14 @@ class Response(NewResponse):
     by: str
     # The finding's words at the time, since an action may outlive it.
     about: str
+    # And its status and size, to tell when a later result has outgrown this response.
+    status: Status = "red"
+    amount: float | None = None
     carried_from: str | None = None
+
+    def is_outgrown_by(self, finding: Finding, amount: float | None) -> bool:
+        larger = amount is not None and self.amount is not None and amount > GROWTH * self.amount
+        return finding.is_weakness and (larger or SEVERITY[finding.status] > SEVERITY[self.status])
 
     @property
     def is_open_action(self) -> bool:
@@ -56,6 +65,8 @@ class NewEstimate(Shape):
 
 class Estimate(NewEstimate):
     by: str
+    # The finding's words. An estimate or an override lapses when a new result changes them.
+    about: str
 
 
 class NewOverride(Shape):
@@ -65,8 +76,7 @@ class NewOverride(Shape):
 
 class Override(NewOverride):
     by: str
-    # A judgement on one result says nothing of the next.
-    run_id: str
+    about: str
 
 
 class Challenge(Shape):

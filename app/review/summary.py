@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
-from app.review.dossier import NOT_TESTED, Action, Dossier, Item, Test
+from app.review.comparison import DATA
+from app.review.dossier import NOT_TESTED, Action, Comparison, Dossier, Item, Test
 from engine import Finding, wording
 from engine.charts import Chart
-from engine.findings import USES
+from engine.findings import SEVERITY, USES, worst
 from engine.wording import count, spelt
 
 LARGEST = 5
@@ -39,11 +41,17 @@ def summarise(review: Dossier) -> Summary:
         drafted=drafted if review.edited_headline not in (None, drafted) else None,
         caution=ALL_GREEN if leads and not weak else None,
         largest=weak[:LARGEST],
-        loosened=[f"{review.place(test)}. {sentence}" for test in review.tests for sentence in test.loosened],
+        loosened=[f"{review.place(test)}. {sentence}" for test in review.tests for sentence in test.loosened]
+        + list(filter(None, [review.raised_limit])),
         changed=_changed(review),
         decisions=_decisions(review),
         not_tested=_not_tested(review),
     )
+
+
+def response_note(item: Item, today: date) -> str:
+    assert item.response
+    return "Given for a milder result. " * item.outgrown + item.response.standing(today)
 
 
 def related(test: Test) -> str:
@@ -99,32 +107,45 @@ def _headline(review: Dossier, weak: list[Item], tests: int) -> str:
 
 
 def _changed(review: Dossier) -> list[str]:
-    if review.last_year is None:
-        return []
-    worse: list[str] = []
-    others: list[str] = []
+    """Whatever has left the review or been softened comes first, since that is how a red could be hidden."""
+    softened, moved, others = list(review.removals), [], []
     for test in review.tests:
-        lead, compared = test.lead, test.since_last_year
+        lead, place, yearly = test.lead, review.place(test), test.since_last_year
         if lead is None:
             continue
-        if compared is None:
-            others.append(f"{review.place(test)} has its first result.")
-            continue
-        own = [move for move in compared.moves if move.finding_id == lead.finding.id]
-        flips = [move for move in (*own, *compared.moves) if move.before != move.after]
-        for move in (flips or own)[:1]:
-            sizes = " to ".join(
-                review.money(size).replace("Not", "not") for size in (move.amount_before, move.amount_after)
+        now = worst(item.finding.status for item in test.weaknesses)
+        rerun = test.since_last_run and _movement(review, lead, test.since_last_run)
+        if test.worst_replaced and SEVERITY[test.worst_replaced] > SEVERITY[now]:
+            softened.append(
+                f"{place} was {test.worst_replaced} in an earlier run of this review. {_differed(test.since_last_run)}"
             )
-            change = (
-                f"from {move.before.lower()} to {move.after.lower()}"
-                if flips
-                else f"still {move.after.lower()}, from {sizes}"
-            )
-            sentence = f"{review.place(test)}: {change}. {what_differed(compared.causes)}"
-            (worse if flips and move.after in ("Amber", "Red") else others).append(sentence)
-    dropped = [f"{name} is no longer in the plan." for name in review.dropped_tests]
-    return [*worse, *dropped, *others]
+        elif rerun:
+            others.append(f"{place}, on its rerun: {rerun}")
+        if yearly is None:
+            others += [f"{place} has its first result."] * bool(review.last_year)
+        elif movement := _movement(review, lead, yearly):
+            moved.append(f"{place}: {movement}")
+        if yearly and test.run and test.run.sources and DATA not in yearly.causes:
+            softened.append(f"{place} was run on the same data as in {review.last_year}.")
+    return [line.strip() for line in (*softened, *moved, *others)]
+
+
+def _differed(compared: Comparison | None) -> str:
+    return what_differed(compared.causes) if compared else ""
+
+
+def _movement(review: Dossier, lead: Item, compared: Comparison) -> str | None:
+    """The move that the board should hear of: the lead finding's change of status, or else another's, or its size."""
+    own = [move for move in compared.moves if move.finding_id == lead.finding.id]
+    for move in (*own, *compared.moves):
+        if move.before != move.after:
+            return f"from {move.before.lower()} to {move.after.lower()}. {_differed(compared)}"
+    for move in own:
+        sizes = " to ".join(
+            review.money(size).replace("Not", "not") for size in (move.amount_before, move.amount_after)
+        )
+        return f"still {move.after.lower()}, from {sizes}. {_differed(compared)}"
+    return None
 
 
 def _decisions(review: Dossier) -> list[str]:
@@ -133,7 +154,11 @@ def _decisions(review: Dossier) -> list[str]:
     for test, item in review.leads:
         put = any(other.response and other.response.decision for other in test.weaknesses)
         if item.finding.is_weakness and item.material and not put:
-            proposal = f"Agree the response. {item.response.words}" if item.response else "No response is proposed yet."
+            proposal = (
+                f"Agree the response. {item.response.words}"
+                if item.response and not item.outgrown
+                else "No response is proposed yet."
+            )
             asked.append(f"{review.model_of(test).name} ({review.money(item.amount)}). {proposal}")
     return list(dict.fromkeys(asked))
 
@@ -148,7 +173,14 @@ def _not_tested(review: Dossier) -> list[str]:
         elif uses and all(test.run for test in tests):
             gaps.append(f"{model.name}: no finding bears on {wording.listing(uses, 'or')}.")
         gaps += [f"{review.place(test)}: planned, but it has no result." for test in tests if test.run is None]
-    gaps += [f"Beyond any test: {entry.beyond_tests}" for entry in review.judgements if entry.beyond_tests]
+        gaps += [
+            f"{review.place(test)}: its latest run has no result, so an earlier one is shown."
+            for test in tests
+            if test.run and test.run.id != test.run_id
+        ]
+    for entry in review.judgements:
+        if entry.beyond_tests or entry.kind == "limitation":
+            gaps.append(f"Beyond any test: {entry.beyond_tests}" if entry.beyond_tests else f"Limitation: {entry.what}")
     if skipped := sum(not item.finding.tested for test in review.tests for item in test.items):
         gaps.append(
             f"{wording.sentence_case(count(skipped, 'check', words=True))} within the tests could not be "

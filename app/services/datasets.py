@@ -12,7 +12,7 @@ from app.services import activity
 from app.services.access import Caller, Conflict, find, needs
 from app.services.site import Site
 from app.shapes import Named
-from app.store.models import Dataset, now
+from app.store.models import Dataset, Test, now
 from engine import InputError, registry
 from engine.errors import LimitError
 from engine.params import Params, merged, validated
@@ -95,6 +95,8 @@ def delete(caller: Caller, dataset_id: str) -> None:
     dataset = get(caller, dataset_id)
     try:
         with caller.site.sessions.begin() as db:
+            if any(dataset_id in data.values() for data in db.scalars(select(Test.data))):
+                raise Conflict(f"A review's plan uses {dataset.name}. Give that test another file first.")
             db.execute(delete_rows(Dataset).filter_by(id=dataset_id))
             activity.record(db, caller, f"Deleted the dataset “{dataset.name}”")
             if not db.scalar(select(Dataset.id).filter_by(sha256=dataset.sha256, erased_at=None)):

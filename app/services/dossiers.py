@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.review import comparison, dossier, grading, pass_marks, remarks
 from app.review.dossier import Comparison, Dossier, Item, RunRecord, Tried
+from app.review.manifest import Manifest
 from app.services.access import Caller, find, needs
 from app.store.models import (
     Challenge,
@@ -16,6 +17,7 @@ from app.store.models import (
     DeletedRun,
     Judgement,
     Model,
+    Pack,
     Remark,
     Review,
     Run,
@@ -23,7 +25,7 @@ from app.store.models import (
     Test,
     review_runs,
 )  # fmt: skip
-from engine import Finding, registry
+from engine import Finding, registry, wording
 from engine.findings import lead
 from engine.result import status_word
 
@@ -47,8 +49,7 @@ class _Year:
         runs: dict[str | None, Run] = {run.id: run for run in db.scalars(select(Run).where(Run.id.in_(run_ids)))}
         return cls(review, tests, runs, {(remark.test_id, remark.finding_id): remark for remark in said})
 
-    def result(self, test: Test, run_id: str | None) -> tuple[RunRecord, list[Item]] | None:
-        run = self.runs.get(run_id)
+    def result(self, test: Test, run: Run | None) -> tuple[RunRecord, list[Item]] | None:
         if run is None or run.state != "done":
             return None
         fields = {name: getattr(run, name) for name in ("id", "study", "params", "sources", "versions")}
@@ -60,9 +61,9 @@ class _Year:
         amount, said = grading.amount_in(review.currency, finding, run.params), {}
         if remark:
             said["response"] = remark.response
-            if remark.override and remark.override["run_id"] == run.id:
+            if remark.override and remark.override["about"] == finding.headline:
                 said["override"] = remark.override
-            if remark.estimate and amount is None:
+            if remark.estimate and remark.estimate["about"] == finding.headline and amount is None:
                 said["estimate"], amount = remark.estimate, remark.estimate["amount"] * review.scale
         material = amount is not None and amount > review.materiality * review.scale
         return Item.model_validate({"finding": finding, "amount": amount, "material": material} | said)
@@ -72,32 +73,45 @@ class _Year:
 def gather(caller: Caller, review_id: str) -> Dossier:
     with caller.site.sessions() as db:
         review = find(db, caller, Review, review_id)
-        year = _Year.of(db, review)
-        last = _Year.of(db, db.get_one(Review, review.previous_id)) if review.previous_id else None
-        before = {test.lineage: last.result(test, test.run_id) for test in last.tests} if last else {}
-        tests = [_test(year, test, before.get(test.lineage), last) for test in year.tests]
-        kept = {test.lineage for test in year.tests}
-        responses = {
-            key: remarks.Response(**remark.response) for key, remark in year.remarks.items() if remark.response
-        }
-        return Dossier(
-            **{
-                name: getattr(review, name)
-                for name in ("id", "name", "firm", "valuation_date", "currency", "scale", "materiality")
-            },
-            edited_headline=review.headline,
-            last_year=last.review.name if last else None,
-            models=tuple(_model(model, tests) for model in _rows(db, Model, review)),
-            tests=tuple(tests),
-            dropped_tests=tuple(test.name for test in (last.tests if last else ()) if test.lineage not in kept),
-            actions=tuple(
-                dossier.Action(test_id=test_id, finding_id=finding_id, response=response)
-                for (test_id, finding_id), response in responses.items()
-                if response.is_open_action
-            ),
-            challenges=tuple(_valued(remarks.Challenge, row) for row in _rows(db, Challenge, review)),
-            judgements=tuple(_valued(remarks.Judgement, row) for row in _rows(db, Judgement, review)),
-        )
+        return _dossier(db, review, _as_signed(db, review.previous_id) if review.previous_id else None)
+
+
+def _as_signed(db: Session, review_id: str) -> Dossier:
+    """An earlier review as its board last saw it, so that editing it later cannot change this year's comparison."""
+    latest = select(Pack.manifest).filter_by(review_id=review_id).order_by(Pack.number.desc()).limit(1)
+    if signed := db.scalar(latest):
+        return Manifest.model_validate_json(signed).review
+    return _dossier(db, db.get_one(Review, review_id), None)
+
+
+def _dossier(db: Session, review: Review, last: Dossier | None) -> Dossier:
+    year = _Year.of(db, review)
+    before = {test.lineage: (test.run, test.items) for test in last.tests if test.run} if last else {}
+    tests = [_test(year, test, before.get(test.lineage), last) for test in year.tests]
+    raised = (
+        last and last.currency == review.currency and review.materiality * review.scale > last.materiality * last.scale
+    )
+    limit = wording.money(review.materiality * review.scale, review.currency)
+    responses = {key: remarks.Response(**remark.response) for key, remark in year.remarks.items() if remark.response}
+    return Dossier(
+        **{
+            name: getattr(review, name)
+            for name in ("id", "name", "firm", "valuation_date", "currency", "scale", "materiality")
+        },
+        edited_headline=review.headline,
+        last_year=last.name if last else None,
+        models=tuple(_model(model, tests) for model in _rows(db, Model, review)),
+        tests=tuple(tests),
+        removals=tuple(review.removals),
+        raised_limit=f"The materiality limit is {limit}, against {last.limit} last time." if last and raised else None,
+        actions=tuple(
+            dossier.Action(test_id=test_id, finding_id=finding_id, response=response)
+            for (test_id, finding_id), response in responses.items()
+            if response.is_open_action
+        ),
+        challenges=tuple(_valued(remarks.Challenge, row) for row in _rows(db, Challenge, review)),
+        judgements=tuple(_valued(remarks.Judgement, row) for row in _rows(db, Judgement, review)),
+    )
 
 
 @needs("viewer")
@@ -145,11 +159,16 @@ def _model(model: Model, tests: Sequence[dossier.Test]) -> dossier.Model:
     return dossier.Model(id=model.id, name=model.name, owner=model.owner, reliance=reliance)
 
 
-def _test(year: _Year, test: Test, before: tuple[RunRecord, list[Item]] | None, last: _Year | None) -> dossier.Test:
-    run = year.runs.get(test.run_id)
-    fields = {name: getattr(test, name) for name in ("id", "model_id", "name", "study", "planned", "run_id")}
+def _test(
+    year: _Year, test: Test, before: tuple[RunRecord, Sequence[Item]] | None, last: Dossier | None
+) -> dossier.Test:
+    run, answer = year.runs.get(test.run_id), test.answer(year.runs.get)
+    fields = {
+        name: getattr(test, name)
+        for name in ("id", "model_id", "lineage", "worst_replaced", "name", "study", "planned", "run_id")
+    }
     fields["state"] = run.state if run else "not run"
-    if (result := year.result(test, test.run_id)) is None:
+    if (result := year.result(test, answer)) is None:
         return dossier.Test(**fields)
     (record, items), study = result, registry.find(test.study)
     earlier = {item.finding.id: item for item in before[1]} if before else {}
@@ -163,7 +182,7 @@ def _test(year: _Year, test: Test, before: tuple[RunRecord, list[Item]] | None, 
         "by default": pass_marks.planned(study, {}),
     }
 
-    def compared(other: tuple[RunRecord, list[Item]] | None) -> Comparison | None:
+    def compared(other: tuple[RunRecord, Sequence[Item]] | None) -> Comparison | None:
         return other and comparison.compare(*other, record, items)
 
     return dossier.Test(
@@ -172,5 +191,5 @@ def _test(year: _Year, test: Test, before: tuple[RunRecord, list[Item]] | None, 
         items=tuple(items),
         loosened=tuple(pass_marks.loosened(study, pass_marks.applied(item.finding for item in items), baselines)),
         since_last_year=compared(before),
-        since_last_run=compared(year.result(test, test.earlier_run_id)),
+        since_last_run=compared(year.result(test, year.runs.get(test.earlier_run_id))) if answer is run else None,
     )

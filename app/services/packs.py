@@ -23,7 +23,12 @@ CHANGED = "The review has changed since it was submitted, or has just been signe
 def obstacles(review: Dossier) -> list[str]:
     """What must be put right before a review can be submitted for sign-off."""
     unanswered = sum(item.response is None for _, item in review.weaknesses)
+    outgrown = sum(item.outgrown for _, item in review.weaknesses)
     conditions = {
+        (
+            f"{wording.count(outgrown, 'response was', 'responses were')} given "
+            "for a milder result. Confirm or change each."
+        ): outgrown,
         "No test has a result yet.": not review.leads,
         "A test is still running.": any(test.state in UNFINISHED for test in review.tests),
         (
@@ -71,6 +76,7 @@ def sign(caller: Caller, review_id: str, revision: int | None = None) -> Pack:
         headline=summarise(manifest.review).headline,
         signed_at=manifest.made_at,
         sha256=hashlib.sha256(zipped).hexdigest(),
+        manifest=manifest.model_dump_json(),
         archive=zipped,
         **signature.model_dump(),
     )
@@ -109,6 +115,12 @@ def listed(caller: Caller, review_id: str | None = None) -> Sequence[Pack]:
 def get(caller: Caller, pack_id: str) -> Pack:
     with caller.site.sessions() as db:
         return find(db, caller, Pack, pack_id)
+
+
+@needs("viewer")
+def manifest_of(caller: Caller, pack_id: str) -> Manifest:
+    with caller.site.sessions() as db:
+        return Manifest.model_validate_json(find(db, caller, Pack, pack_id).manifest)
 
 
 @needs("viewer")

@@ -1,6 +1,7 @@
 """A review's plan: its models, the tests of each, and the runs that answer them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,13 +10,14 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from app.review import pass_marks
-from app.services import activity, inputs, runs
+from app.review.remarks import Response
+from app.services import activity, dossiers, inputs, runs
 from app.services.access import Caller, Conflict, find, needs
 from app.shapes import Name, Shape
-from app.store.models import Dataset, Model, Review, Run, Test
-from engine import InputError, registry, runner
+from app.store.models import Dataset, Model, Remark, Review, Run, Test
+from engine import Finding, InputError, registry, runner
 from engine.errors import Refusal
-from engine.findings import USES
+from engine.findings import USES, worst
 
 QUESTIONED = "A question has been put on this test's findings, so it stays on the record."
 
@@ -45,6 +47,10 @@ def add_test(caller: Caller, model_id: str, planned: runs.NewRun) -> Test:
     """Plan a test. Its data and the rest of its params can come later."""
     with caller.site.sessions.begin() as db:
         model = find(db, caller, Model, model_id)
+        review = db.get_one(Review, model.review_id)
+        planned = planned.model_copy(
+            update={"params": {"currency": review.currency, "scale": review.scale} | planned.params}
+        )
         test = Test(review_id=model.review_id, model_id=model.id, planned=True, **_checked(db, caller, planned))
         db.add(test)
         activity.record_change(db, caller, f"Planned the test “{test.name}” of “{model.name}”", model.review_id)
@@ -72,10 +78,20 @@ def change_test(caller: Caller, test_id: str, planned: runs.NewRun) -> Test:
 
 @needs("analyst")
 def remove(caller: Caller, kind: type[Model | Test], stored_id: str) -> None:
-    """Its runs stay on the review's record."""
+    """The board is told of each test that goes, and its runs stay on the record."""
     try:
         with caller.site.sessions.begin() as db:
             row: Any = find(db, caller, kind, stored_id)
+            review = db.get_one(Review, row.review_id)
+            for test in db.scalars(select(Test).where((Test.id == row.id) | (Test.model_id == row.id))).all():
+                responses = [
+                    Response(**said) for said in db.scalars(select(Remark.response).filter_by(test_id=test.id)) if said
+                ]
+                if any(response.is_open_action for response in responses):
+                    raise Conflict(f"“{test.name}” has an open action. Mark it as done first.")
+                run = test.answer(partial(db.get, Run))
+                outcome = f"; its result was {dossiers.tried(run, '').word.lower()}" if run else " before it was run"
+                review.removals = [*review.removals, f"“{test.name}” was taken out of the review{outcome}."]
             activity.record_change(db, caller, f"Removed the {kind.__name__.lower()} “{row.name}”", row.review_id)
             db.delete(row)
     except IntegrityError:
@@ -163,6 +179,8 @@ def _make_way(db: Session, test: Test) -> None:
     replaced = db.get(Run, test.run_id) if test.run_id else None
     if replaced and replaced.state == "done":
         test.earlier_run_id = replaced.id
+        statuses = [found["status"] for found in replaced.findings if Finding(**found).is_weakness]
+        test.worst_replaced = worst([*statuses, test.worst_replaced or "info"])
     test.run_id = None
 
 

@@ -1,5 +1,8 @@
 """Responding to findings, pricing and overriding them, and questions on the record."""
 
+from functools import partial
+from typing import Any
+
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
@@ -31,9 +34,9 @@ def respond(caller: Caller, test_id: str, finding_id: str, new: NewResponse, *, 
             other = remark if name == finding_id else _remark(db, test, name)
             was = Response(**other.response) if other.response else None
             if other is remark or was is None or (before and was.words == before.words):
-                about = weak[name].headline if name in weak else was.about if was else ""
+                earlier = was.model_dump(include={"about", "status", "amount", "carried_from"}) if was else {}
                 response = Response(
-                    **new.model_dump(), by=caller.name, about=about, carried_from=was and was.carried_from
+                    **new.model_dump(), by=caller.name, **earlier | _as_it_stands(db, test, weak.get(name))
                 )
                 other.response = response.model_dump(mode="json")
                 what = f"Responded to {name} of “{test.name}”. {response.words} ({response.standing(new.due)})"
@@ -48,11 +51,11 @@ def price(caller: Caller, test_id: str, finding_id: str, new: NewEstimate | None
         review, what = db.get_one(Review, test.review_id), "Removed the amount"
         if new:
             finding = _finding(db, test, finding_id)
-            if grading.amount_in(review.currency, finding, db.get_one(Run, test.run_id).params) is not None:
+            if grading.amount_in(review.currency, finding, _result(db, test).params) is not None:
                 raise Conflict("The study gives this finding's amount. To disagree with it, record an override.")
             what = f"Put {wording.money(new.amount * review.scale, review.currency)} ({new.basis})"
         _remark(db, test, finding_id).estimate = (
-            Estimate(**new.model_dump(), by=caller.name).model_dump() if new else None
+            Estimate(**new.model_dump(), by=caller.name, about=finding.headline).model_dump() if new else None
         )
         activity.record_change(db, caller, f"{what} on {finding_id} of “{test.name}”", test.review_id)
 
@@ -65,7 +68,7 @@ def override(caller: Caller, test_id: str, finding_id: str, new: NewOverride | N
         finding = _finding(db, test, finding_id)
         if finding.status == "info" or not finding.tested:
             raise Conflict("This finding has no status to override.")
-        stored = Override(**new.model_dump(), by=caller.name, run_id=str(test.run_id)).model_dump() if new else None
+        stored = Override(**new.model_dump(), by=caller.name, about=finding.headline).model_dump() if new else None
         _remark(db, test, finding_id).override = stored
         what = f"judged {new.status}: {new.reason}" if new else "override removed"
         activity.record_change(db, caller, f"{finding_id} of “{test.name}”, {finding.status}, {what}", test.review_id)
@@ -89,11 +92,24 @@ def answer(caller: Caller, challenge_id: str, words: Words) -> None:
         unanswered = update(Challenge).filter_by(id=challenge_id, answer=None).returning(Challenge.id)
         if not db.scalar(unanswered.values(answer=words.text, answered_by=caller.name, answered_at=now())):
             raise Conflict("This question has been answered, and the answer is on the record.")
-        activity.record(db, caller, f"Answered {challenge.asked_by}: {words.text}", challenge.review_id)
+        activity.record_change(db, caller, f"Answered {challenge.asked_by}: {words.text}", challenge.review_id)
+
+
+def _as_it_stands(db: Session, test: Test, finding: Finding | None) -> dict[str, Any]:
+    if finding is None:
+        return {}
+    amount = grading.amount_in(db.get_one(Review, test.review_id).currency, finding, _result(db, test).params)
+    return {"about": finding.headline, "status": finding.status, "amount": amount}
+
+
+def _result(db: Session, test: Test) -> Run:
+    run = test.answer(partial(db.get, Run))
+    assert run
+    return run
 
 
 def _findings(db: Session, test: Test) -> dict[str, Finding]:
-    stored = db.get_one(Run, test.run_id).findings if test.run_id else []
+    stored = run.findings if (run := test.answer(partial(db.get, Run))) else []
     return {finding["id"]: Finding(**finding) for finding in stored}
 
 

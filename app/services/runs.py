@@ -1,6 +1,7 @@
 """Starting runs, and reading what they found."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import PurePath
 
 import polars as pl
@@ -12,7 +13,7 @@ from app.services import activity, dossiers, inputs
 from app.services.access import Caller, Conflict, NotFound, find, needs, visible
 from app.shapes import Name
 from app.store import results
-from app.store.models import DeletedRun, Run, RunInput, RunTable, now, review_runs
+from app.store.models import DeletedRun, Review, Run, RunInput, RunTable, Test, now, review_runs
 from engine import Result
 
 SMALL_TABLE_ROWS = 100
@@ -123,6 +124,13 @@ def delete(caller: Caller, run_id: str) -> None:
             activity.record(db, caller, what)
             for review_id in review_ids:
                 activity.record_change(db, caller, what, review_id)
+            for test in db.scalars(select(Test).where((Test.run_id == run.id) | (Test.earlier_run_id == run.id))).all():
+                if test.answer(partial(db.get, Run)) is run:
+                    review = db.get_one(Review, test.review_id)
+                    review.removals = [
+                        *review.removals,
+                        f"A result of “{test.name}” was deleted; it was {record['word'].lower()}.",
+                    ]
             db.delete(run)
     except IntegrityError:
         raise Conflict("This run is in a signed pack, so it cannot be deleted.") from None

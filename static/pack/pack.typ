@@ -57,7 +57,13 @@
   } else if b.kind == "bullets" {
     list(spacing: 0.8em, ..items)
   } else if b.kind == "stack" {
-    block(breakable: not b.together, above: if b.together { 2em } else { auto }, width: 100%, { set block(spacing: 0.75em); items.join() })
+    let body = { set block(spacing: 0.75em); items.join() }
+    if b.together {
+      // It stays on one page if it can fit on one.
+      context block(above: 2em, width: 100%, breakable: measure(body, width: 176mm).height > 220mm, body)
+    } else {
+      block(width: 100%, body)
+    }
   } else if b.kind == "columns" {
     block(above: 1.5em, grid(columns: if items.len() == 1 { (62%,) } else { (1fr, 1fr) }, gutter: 18pt, ..items))
   } else if b.kind == "picture" {

@@ -36,6 +36,12 @@ class Cycle:
         run = {"study": "proxy", "name": "Proxy", "data": dataset, "params": MILLIONS}
         return self.attach(self.analyst("POST /runs", run)["id"])
 
+    def rerun(self, test_id, **change):
+        run_id = next(test for test in self.dossier()["tests"] if test["id"] == test_id)["run_id"]
+        run = self.analyst(f"GET /runs/{run_id}")
+        again = {"study": run["study"], "params": run["params"] | change}
+        self.analyst(f"PUT /tests/{test_id}/run", {"run": self.analyst("POST /runs", again)["id"]})
+
     def dossier(self):
         return self.analyst(f"GET /reviews/{self.id}")
 

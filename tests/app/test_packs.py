@@ -101,6 +101,7 @@ def test_a_viewer_replays_on_the_server(site, viewer, pack, jobs):
     [
         (0, lambda result: result["tables"]["scr_error"][0].update(implied_scr=1000.0)),
         (0, lambda result: result["tables"]["scatter"].pop()),
+        (0, lambda result: result["findings"].pop(0)),
         (0, lambda result: result["findings"][0].update(status="green", open_to_noise=True)),
         (0, lambda result: result["findings"][0].update(amount=1.0)),
         (0, lambda result: result["params"].update(scr=1100)),
@@ -122,6 +123,11 @@ def test_a_changed_summary_pdf_or_workbook_fails(members, data_dir):
     forgeries = [
         edited(members, "manifest.json", lambda manifest: manifest["review"]["tests"][0]["items"][0].update(amount=1)),
         edited(members, "manifest.json", lambda manifest: manifest["review"].update(materiality=1e6)),
+        edited(
+            members,
+            "manifest.json",
+            lambda manifest: manifest["review"]["models"][0]["reliance"][0].update(word="Green"),
+        ),
         edited(members, "manifest.json", lambda manifest: manifest["runs"].popitem()),
         members | {"pack.pdf": members["pack.pdf"] + b" "},
         members | {"tables.xlsx": workbook.getvalue()},

@@ -91,7 +91,7 @@ PAGES = {
     "analyst": "/data /data/{dataset_id} /studies /studies/{study} /activity /reviews/{review_id}/settings",
 }
 TABLE = {"run": "{run_id}", "study": None, "params": {}, "table": "summary", "kind": "csv"}
-WORLD = {"choices": {}, "more": False}
+WORLD = {"choices": {}, "worlds": {}, "more": False}
 # Each with its inputs and then its states.
 CALLBACKS = [
     ("show_table", "viewer", [TABLE]),
@@ -104,6 +104,7 @@ CALLBACKS = [
     ("vary_result", "viewer", [{"run": "{run_id}", "changes": {"start_age": 70}}]),
     ("vary_result", "analyst", [{"run": "{run_id}", "changes": {"group_by": ["region"]}}]),
     ("answer_world", "outsider", [WORLD]),
+    ("compare_fitted_worlds", "viewer", ["{run_id}"]),
     ("keep_world", "analyst", [1, WORLD]),
 ]
 # These move controls and touch nothing stored, so the guard's sign-in is all that they need.

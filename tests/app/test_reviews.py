@@ -66,7 +66,7 @@ def test_neither_an_override_nor_an_edited_headline_replaces_what_was_computed(a
     assert (summary["headline"], summary["weaknesses"][0]["status"]) == ("All is well", "red")
     assert summary["drafted"].startswith("One weakness exceeds")
 
-    analyst(f"POST /reviews/{cycle.id}/run")
+    cycle.rerun(test, history=8)
     assert cycle.dossier()["models"][0]["reliance"][0]["judged"] is None
 
 
@@ -142,15 +142,14 @@ def test_a_new_file_is_not_given_the_old_ones_scr(analyst, cycle):
     ("change", "cause"),
     [
         ({"seed": 2}, "only simulation noise"),
-        ({"history": 50, "seed": 2}, "the settings (years of data)"),
+        ({"history": 50, "seed": 2}, "the settings (length of history)"),
         ({"pass_marks": {"promise": {"red": 3}}}, "a pass mark"),
     ],
 )
 def test_a_rerun_names_its_cause(analyst, cycle, change, cause):
     test = cycle.exceedance()
-    params = analyst(f"GET /runs/{cycle.dossier()['tests'][0]['run_id']}")["params"] | change
 
-    analyst(f"PUT /tests/{test}/run", {"run": analyst("POST /runs", {"study": "ersatz", "params": params})["id"]})
+    cycle.rerun(test, **change)
 
     assert cycle.dossier()["tests"][0]["since_last_run"]["causes"] == [cause]
 
@@ -225,3 +224,74 @@ def test_erasing_a_file_keeps_its_fingerprint_and_results(site, join, analyst, v
     viewer(f"POST /packs/{pack}/replay")
     assert viewer(f"GET /packs/{pack}/replay")["report"]["checks"][0]["outcome"] == "missing data"
     assert "Erased" in analyst("GET /activity")[1]["what"]
+
+
+def test_the_board_hears_a_tests_largest_weakness(analyst, cycle):
+    test = cycle.proxy(cycle.proxy_file(understates_tail=True))
+    analyst(f"PUT /tests/{test}/findings/tolerance/amount", {"amount": 900, "basis": "A rerun."})
+
+    assert "(£900m)" in cycle.summary()["decisions"][0]
+
+
+@pytest.mark.parametrize("way", ["remove", "delete", "rerun twice"])
+def test_a_red_cannot_leave_the_summary_unremarked(analyst, cycle, way):
+    test = cycle.exceedance()
+
+    if way == "rerun twice":
+        cycle.rerun(test, methods=["exp_bayes0"], history=100)
+        cycle.rerun(test, seed=2)
+    else:
+        analyst(f"DELETE /tests/{test}" if way == "remove" else f"DELETE /runs/{cycle.dossier()['tests'][0]['run_id']}")
+
+    assert cycle.summary()["weaknesses"] == []
+    assert "was red" in cycle.summary()["changed"][0]
+
+
+def test_a_result_stands_until_its_rerun_has_finished(site, analyst, cycle, monkeypatch):
+    cycle.exceedance()
+    monkeypatch.setattr(site.jobs, "enqueue", lambda _run_id: None)
+
+    (test,) = analyst(f"POST /reviews/{cycle.id}/run")
+    analyst(f"POST /runs/{test['run_id']}/cancel")
+
+    assert [weakness["status"] for weakness in cycle.summary()["weaknesses"]] == ["red"]
+
+
+def test_a_response_must_be_confirmed_when_the_finding_outgrows_it(analyst, cycle):
+    test = cycle.exceedance()
+    cycle.respond_to_all(kind="accept")
+
+    cycle.rerun(test, reference={"mean": 1000})
+
+    assert "milder" in analyst.http.post(f"/api/reviews/{cycle.id}/submit").json()["detail"]
+    cycle.respond_to_all()
+    analyst(f"POST /reviews/{cycle.id}/submit")
+
+
+def test_next_year_is_compared_with_what_was_signed(analyst, signer, cycle):
+    dataset = cycle.proxy_file(understates_tail=True)
+    old_test = cycle.proxy(dataset)
+    cycle.sign(signer)
+    cycle.roll_forward()
+    analyst(f"PUT /reviews/{cycle.id}", DETAILS | {"materiality": 2500})
+    analyst(f"POST /reviews/{cycle.id}/run")
+    before = cycle.summary()
+
+    analyst(
+        f"PUT /tests/{old_test}/run",
+        {"run": analyst("POST /runs", {"study": "proxy", "data": cycle.proxy_file()})["id"]},
+    )
+
+    assert cycle.summary() == before
+    assert "same data" in before["changed"][0]
+    assert before["loosened"] == ["The materiality limit is £2.5bn, against £25m last time."]
+    assert analyst.http.delete(f"/api/tests/{cycle.dossier()['tests'][0]['id']}").status_code == 409
+
+
+def test_a_planned_test_is_priced_in_the_reviews_unit_and_keeps_its_file(analyst, cycle):
+    dataset = cycle.proxy_file(understates_tail=True)
+    analyst(f"POST /models/{cycle.model}/tests", {"study": "proxy", "data": dataset})
+
+    assert analyst.http.delete(f"/api/datasets/{dataset}").status_code == 409
+    analyst(f"POST /reviews/{cycle.id}/run")
+    assert cycle.summary()["weaknesses"][0]["material"]

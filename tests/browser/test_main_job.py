@@ -5,6 +5,7 @@ import re
 import polars as pl
 from playwright.sync_api import expect
 
+from engine import registry
 from engine.capital.examples import market_history, out_of_sample
 from engine.mortality.examples import annuity_extract
 from tests.browser.driving import choose, follow, invitation, press, settled, upload
@@ -92,3 +93,29 @@ def test_a_market_history_needs_one_round_of_answers(server, visit):
     expect(page.get_by_text("This is a what-if")).to_be_visible()
     press(page, "Keep it as a run")
     expect(page.locator(".page-header")).to_contain_text("markets, what-if")
+
+
+def test_a_history_of_losses_leads_to_a_what_if_in_its_own_money(server, visit):
+    page = visit(invitation(server, "Loss tester", "analyst") + "?next=/studies/loss-fit")
+    upload(page, "losses.csv", registry.find("loss-fit").inputs[0].example().write_csv().encode())
+    page.get_by_label("Currency").fill("EUR")
+    choose(page, "Money is in", "Millions")
+    press(page, "Run the study")
+
+    page.locator(".page-header").get_by_role("link", name="What if we are wrong?").click()
+
+    expect(page.locator(".uplift")).to_contain_text("€")
+    expect(page.get_by_role("group", name="Each fitted curve")).to_contain_text("Delivers")
+    page.locator(".chip").last.click()
+    expect(page.locator(".chip").last).to_have_attribute("aria-pressed", "true")
+    press(page, "Keep as a run")
+    expect(page.locator(".finding .tag").filter(has_text="€").first).to_be_visible()
+
+
+def test_an_ambiguity_set_is_built_by_picking_models(server, visit):
+    page = visit(invitation(server, "Robustness tester", "analyst") + "?next=/studies/robustness")
+    choose(page, "Family 2", "Not used")
+    choose(page, "Family 7", "Weibull")
+    press(page, "Run the study")
+
+    expect(page.locator(".chart").first).to_contain_text("Weibull 0.8")

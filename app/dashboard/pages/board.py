@@ -31,7 +31,7 @@ def board_page(caller: Caller, _query: Query, review_id: str | None = None) -> P
     compare = [parts.link_button("What changed", f"{base}/changes")] * bool(review.last_year)
     drafted = f"As drafted from the findings: {said.drafted}." if said.drafted else None
     content: list[Any] = [
-        parts.header(parts.glossed(said.headline), above=above, lead=drafted, actions=[*compare, pack])
+        parts.header(parts.glossed(said.headline), above=above, lead=drafted, actions=[*compare, *pack])
     ]
     if not review.models:
         content.append(
@@ -77,15 +77,16 @@ def board_page(caller: Caller, _query: Query, review_id: str | None = None) -> P
     )
 
 
-def _standing(caller: Caller, review: Review) -> tuple[str, Any]:
-    """Whether this page is what was signed, and the button for its PDF."""
+def _standing(caller: Caller, review: Review) -> tuple[str, list[Any]]:
+    """Whether this page is what was signed, and the buttons for its PDFs."""
     latest = next(iter(packs.listed(caller, review.id)), None)
-    if latest and latest.revision == review.revision:
-        return f"Signed, version {latest.number}", parts.link_button(
-            "Board pack (PDF)", f"/api/packs/{latest.id}/pdf", primary=True
-        )
-    standing = f"Draft: changed since version {latest.number} was signed" if latest else "Draft"
-    return standing, parts.link_button("Draft pack (PDF)", f"/api/reviews/{review.id}/draft/pdf", primary=True)
+    draft = parts.link_button("Draft pack (PDF)", f"/api/reviews/{review.id}/draft/pdf", primary=latest is None)
+    if latest is None:
+        return "Draft", [draft]
+    signed = parts.link_button("Board pack (PDF)", f"/api/packs/{latest.id}/pdf", primary=True)
+    if latest.revision == review.revision:
+        return f"Signed, version {latest.number}", [signed]
+    return f"Changed since version {latest.number} was signed", [draft, signed]
 
 
 def _reliance(model: Model) -> html.Section:
@@ -103,11 +104,11 @@ def _list(title: str, lines: list[str], otherwise: str) -> html.Section:
 
 
 def _chart(caller: Caller, review: Dossier, test: Test, item: Item) -> html.Section | None:
-    result = runs.result(caller, str(test.run_id))
+    result = runs.result(caller, test.result_id)
     for chart in summary.evidence(item.finding, result.charts)[:1]:
         # The board gets the main panel; the run's own page has the rest.
         main = chart.model_copy(update={"panels": chart.panels[:1]})
-        return evidence.chart_card(main, result.findings, evidence.Origin(review.place(test), test.run_id))
+        return evidence.chart_card(main, result.findings, evidence.Origin(review.place(test), test.result_id))
     return None
 
 

@@ -49,9 +49,12 @@ def finding_page(caller: Caller, _query: Query, review_id: str, test_id: str, fi
         "Findings",
         item.finding.headline,
         *review_parts.loosened(test.loosened),
+        parts.notice("The response was given for a milder result. It needs to be confirmed or changed.", "caution")
+        if item.outgrown
+        else None,
         parts.grid([_meaning(caller, review, key, item), _picture(caller, review, test, item), *cards]),
         lead=review.place(test),
-        actions=[parts.link_button("All the evidence, and what-ifs", f"/runs/{test.run_id}")],
+        actions=[parts.link_button("All the evidence, and what-ifs", f"/runs/{test.result_id}")],
     )
 
 
@@ -90,9 +93,9 @@ def _meaning(caller: Caller, review: Dossier, key: str, item: Item) -> Any:
 
 
 def _picture(caller: Caller, review: Dossier, test: Test, item: Item) -> Any:
-    result = runs.result(caller, str(test.run_id))
+    result = runs.result(caller, test.result_id)
     for chart in summary.evidence(item.finding, result.charts)[:1]:
-        return evidence.chart_card(chart, result.findings, evidence.Origin(review.place(test), test.run_id))
+        return evidence.chart_card(chart, result.findings, evidence.Origin(review.place(test), test.result_id))
     return None
 
 

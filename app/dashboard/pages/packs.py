@@ -8,10 +8,8 @@ from app.dashboard import parts, progress, review_parts
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import go, refresh
-from app.packs import archive
 from app.packs.replay import Report
 from app.review.dossier import Dossier
-from app.review.manifest import Manifest
 from app.services import dossiers, packs, reviews
 from app.services.access import Caller
 from app.store.models import UNFINISHED, Pack
@@ -86,7 +84,7 @@ def _sign_off(caller: Caller, review: Dossier, latest: Pack | None) -> Any:
 @page("/packs/<pack_id>")
 def pack_page(caller: Caller, _query: Query, pack_id: str) -> Page:
     pack = packs.get(caller, pack_id)
-    manifest = Manifest.model_validate_json(archive.member(packs.zipped(caller, pack_id), archive.MANIFEST))
+    manifest = packs.manifest_of(caller, pack_id)
     rows = [
         (
             [html.A(manifest.review.place(test), href=f"/runs/{test.run.id}"), html.P(html.Code(test.run.id))],

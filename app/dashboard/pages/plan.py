@@ -108,8 +108,8 @@ def _model_card(caller: Caller, review: dossier.Dossier, model: dossier.Model, s
 
 def _test_row(caller: Caller, review: dossier.Dossier, test: dossier.Test, stored: Test) -> list[Any]:
     lead, links = test.lead, [html.A("Pass marks", href=f"/tests/{test.id}")]
-    if test.run_id and (test.run or caller.is_analyst):
-        links.append(html.A("Result", href=f"/runs/{test.run_id}"))
+    if run_id := (caller.is_analyst and test.run_id) or (test.run and test.run.id):
+        links.append(html.A("Result", href=f"/runs/{run_id}"))
     if caller.is_analyst:
         label = "Answer and run" if stored.problem else "Run again" if test.run_id else "Set up and run"
         links.append(html.A(label, href=f"/studies/{test.study}?test={test.id}"))
@@ -117,7 +117,7 @@ def _test_row(caller: Caller, review: dossier.Dossier, test: dossier.Test, store
     tags = {
         "Added after it was run": not test.planned,
         "Looser pass mark": test.loosened,
-        f"Run {test.state}": test.run_id and not test.run,
+        f"Run {test.state}": test.run_id and test.state != "done",
     }
     return [
         review_parts.item_status(lead) if lead else parts.pill("Not tested"),

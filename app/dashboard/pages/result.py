@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from app.dashboard import evidence, parts, progress, tables, variations
+from app.dashboard import evidence, fitted_worlds, parts, progress, tables, variations
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import go, refresh
@@ -34,6 +34,8 @@ def result_page(caller: Caller, _query: Query, run_id: str) -> Page:
         return Page(run.name, "Runs", [parts.header(title, above=above), body, _delete(run)])
     result = runs.result(caller, run_id)
     actions = [parts.link_button("Run again with changes", again)] if caller.is_analyst else []
+    if run.study == fitted_worlds.STUDY:
+        actions.append(parts.link_button("What if we are wrong?", f"/what-if?run={run.id}", primary=True))
     return Page(
         run.name,
         "Runs",

@@ -5,10 +5,10 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
 
-from app.dashboard import evidence, live, parts
+from app.dashboard import evidence, fitted_worlds, live, parts
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import CALLER, go, in_browser
-from app.dashboard.world import SLIDERS, Choices
+from app.dashboard.world import NAMED_WORLDS, SLIDERS, Choices, Worlds
 from app.services import runs, what_if
 from app.services.access import Caller
 from app.services.inputs import Request
@@ -17,7 +17,7 @@ from engine.charts import Chart
 from engine.errors import Refusal
 from engine.ersatz.exceedance.what_if import Banner, banner
 from engine.ersatz.references import FAMILIES
-from engine.ersatz.worlds import WORLDS
+from engine.ersatz.worlds import data_words
 from engine.findings import lead
 from engine.params import validated
 
@@ -28,20 +28,26 @@ DOTS_ACROSS, DOTS_DOWN = 50, 20
 
 @page("/what-if")
 def what_if_page(caller: Caller, query: Query) -> Page:
-    choices = validated(Choices, {key: value for key, value in query.items() if key in Choices.model_fields})
+    source = fitted_worlds.fitted(caller, query["run"]) if "run" in query else None
+    given = {key: value for key, value in query.items() if key in Choices.model_fields}
+    choices = source.start if source and given.keys() == {"run"} else validated(Choices, given)
+    worlds = source.worlds if source else NAMED_WORLDS
     result, origin = _explore(caller, choices)
     words, charts = _words_and_charts(result)
     actions = [html.Button("Copy link", className="button", **parts.data(copy="address"))]
     if caller.is_analyst:
         actions.append(html.Button("Keep as a run", id="world-keep", className="button primary"))
     heading = [
-        parts.muted("What if we are wrong?"),
+        parts.muted(
+            "What if we are wrong?", *([" · ", html.A(source.name, href=f"/runs/{choices.run}")] if source else [])
+        ),
         html.H1(words.headline, id="world-headline"),
         html.P(words.lead, id="world-lead"),
     ]
     answer = [
         html.Section(_promise(words, result), id="world-promise", className="card promise"),
         parts.grid(evidence.chart_card(charts[name], result.findings, origin, name) for name in MAIN_CHARTS),
+        fitted_worlds.card(source) if source else None,
         html.Div(id="world-more"),
     ]
     return Page(
@@ -52,15 +58,17 @@ def what_if_page(caller: Caller, query: Query) -> Page:
                 [html.Div(heading, **parts.aria(live="polite")), html.Div(actions, className="actions")],
                 className="page-header steady",
             ),
-            html.Div([_controls(choices, words), html.Div(answer, className="stack")], className="beside-controls"),
-            *PACE.stores(_wanted(choices, more=False)),
+            html.Div(
+                [_controls(choices, worlds, words), html.Div(answer, className="stack")], className="beside-controls"
+            ),
+            *PACE.stores(_wanted(choices, worlds, more=False)),
             dcc.Store(id="world-named"),
         ],
     )
 
 
-def _wanted(choices: Choices, *, more: bool) -> dict[str, Any]:
-    return {"choices": choices.model_dump(), "address": choices.address, "more": more}
+def _wanted(choices: Choices, worlds: Worlds, *, more: bool) -> dict[str, Any]:
+    return {"choices": choices.model_dump(), "worlds": worlds, "address": choices.address, "more": more}
 
 
 def _explore(caller: Caller, choices: Choices) -> tuple[Result, evidence.Origin]:
@@ -84,22 +92,22 @@ def _options(titles: dict[str, str]) -> list[dict[str, str]]:
     return [{"value": name, "label": title} for name, title in titles.items()]
 
 
-def _controls(choices: Choices, words: Banner) -> html.Section:
+def _controls(choices: Choices, worlds: Worlds, words: Banner) -> html.Section:
     chips = [
         html.Button(
-            world.title,
+            world["title"],
             id={"world": name},
             className="chip",
             **parts.sends("world-named", {"name": name}),
-            **parts.aria(pressed=str(name == choices.world).lower()),
+            **parts.aria(pressed=str(name == choices.world_among(worlds)).lower()),
         )
-        for name, world in WORLDS.items()
+        for name, world in worlds.items()
     ]
     sliders = [
         live.slider(
             f"world-{key}",
             f"world-{key}-reads",
-            slider.label,
+            slider.title(choices),
             slider.words(value),
             slider.position(choices, value),
             min=0,
@@ -132,16 +140,18 @@ def _controls(choices: Choices, words: Banner) -> html.Section:
 def _promise(words: Banner, result: Result) -> list[Any]:
     finding: Finding = lead([finding for finding in result.findings if finding.id.startswith("promise_")])
     uplift = [html.P(words.uplift, className="figure"), html.P(words.uplift_words), parts.status(finding)]
+    if words.shortfall:
+        uplift.append(html.P(words.shortfall, className="strong"))
     if finding.open_to_noise:
         uplift.append(parts.muted("Open to simulation noise"))
     return [
-        _years(words.promised_in_1000, "promised", "navy"),
-        _years(words.delivered_in_1000, "delivered", finding.status),
+        _years(words.promised_in_1000, words.period, "promised", "navy"),
+        _years(words.delivered_in_1000, words.period, "delivered", finding.status),
         html.Div(uplift, className="uplift"),
     ]
 
 
-def _years(in_1000: float, what: str, colour: str) -> html.Div:
+def _years(in_1000: float, period: str, what: str, colour: str) -> html.Div:
     """A thousand dots, with the years that capital runs out picked out. The dots are one tiled background."""
     rows, rest = divmod(round(in_1000), DOTS_ACROSS)
     full, part, across = (
@@ -151,7 +161,7 @@ def _years(in_1000: float, what: str, colour: str) -> html.Div:
     count = wording.figure(in_1000, 2) if in_1000 >= 0.05 else "0"
     caption: list[Any] = [
         html.Span(count, className="figure"),
-        f" {'year' if count == '1' else 'years'} in 1,000 ",
+        f" {period}{'s' * (count != '1')} in 1,000 ",
         html.Span(what, className="muted"),
     ]
     return html.Div([html.P(caption), html.Div(html.Div(style=picked), className="dots")], className=f"years {colour}")
@@ -176,15 +186,18 @@ def _years(in_1000: float, what: str, colour: str) -> html.Div:
 def steer(named: dict[str, str] | None, more: bool, values: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
     """Move the choices with a control, and the other controls with the choices."""
     before = choices = validated(Choices, wanted["choices"])
+    worlds = wanted["worlds"]
     if named and ctx.triggered_id == "world-named":
-        choices = choices.in_world(named["name"])
+        choices = choices.in_world(worlds[named["name"]])
     for key, shown in _shown(before).items():
-        if values[key] not in (shown, None):
+        if key == "family" and values[key] != shown and values[key] in worlds:
+            choices = choices.in_world(worlds[values[key]])
+        elif values[key] not in (shown, None):
             choices = choices.changed(key, SLIDERS[key].stops(choices)[values[key]] if key in SLIDERS else values[key])
-    world = choices.world
+    world = choices.world_among(worlds)
     return {
-        "wanted": _wanted(choices, more=more),
-        "pressed": [str(name == world).lower() for name in WORLDS],
+        "wanted": _wanted(choices, worlds, more=more),
+        "pressed": [str(name == world).lower() for name in worlds],
         "methods": _options(choices.methods()) if choices.methods() != before.methods() else no_update,
         # A slider that is being dragged must not be pulled back.
         "values": {key: no_update if shown == values[key] else shown for key, shown in _shown(choices).items()},
@@ -231,8 +244,7 @@ in_browser("rememberInAddress", Input(PACE.asked, "data"))
 @callback(Input("world-keep", "n_clicks"), State(PACE.wanted, "data"), prevent_initial_call=True)
 def keep_world(_clicks: int, wanted: dict[str, Any]) -> None:
     choices = validated(Choices, wanted["choices"])
-    world = WORLDS[choices.world].title if choices.world else FAMILIES[choices.family].title
-    new = runs.NewRun(
-        study="ersatz", params=choices.params(), name=f"What if: {world.lower()}, {choices.history} years of data"
-    )
+    world = wanted["worlds"].get(choices.world_among(wanted["worlds"]), {"title": FAMILIES[choices.family].title})
+    name = f"What if: {world['title'].lower()}, {data_words(choices.history, choices.period)}"
+    new = runs.NewRun(study="ersatz", params=choices.params(), name=name)
     go(f"/runs/{runs.submit(CALLER.get(), new).id}")

@@ -29,6 +29,7 @@ class Pack(Base):
     signed_by: Mapped[str]
     signed_at: Mapped[Created]
     sha256: Mapped[str]
+    manifest: Mapped[str] = mapped_column(deferred=True)
     archive: Mapped[bytes] = mapped_column(deferred=True)
 
     runs: Mapped[list[Run]] = relationship(secondary=pack_runs)

@@ -1,5 +1,6 @@
 """A review: its plan, and what people have said about its findings."""
 
+from collections.abc import Callable
 from datetime import date, datetime
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.store.models.accounts import Account
 from app.store.models.base import Base, Created, Id, Json, new_id
 from app.store.models.runs import Run
+from engine.findings import Status
 
 OfReview = Annotated[str, mapped_column(ForeignKey("reviews.id", ondelete="CASCADE"), index=True)]
 OptionalRun = Annotated[str | None, mapped_column(ForeignKey("runs.id", ondelete="SET NULL"), index=True)]
@@ -41,6 +43,8 @@ class Review(Base):
     materiality: Mapped[float]
     headline: Mapped[str | None]
     previous_id: Mapped[str | None] = mapped_column(ForeignKey("reviews.id"))
+    # In sentences, the tests and results that were taken out.
+    removals: Mapped[list[str]] = mapped_column(default=list)
     # Counts every change, so that a signature is known to cover exactly what was submitted.
     revision: Mapped[int] = mapped_column(default=0)
     submitted_revision: Mapped[int | None]
@@ -89,7 +93,14 @@ class Test(Base):
     problem: Mapped[str | None]
     run_id: Mapped[OptionalRun]
     earlier_run_id: Mapped[OptionalRun]
+    # The worst status that a run since replaced had shown.
+    worst_replaced: Mapped[Status | None]
     created_at: Mapped[Created]
+
+    def answer(self, run_by_id: Callable[[str], Run | None]) -> Run | None:
+        """Its latest finished run. A result stands until another has finished, so cancelling a rerun hides nothing."""
+        runs = (run_by_id(run_id) for run_id in (self.run_id, self.earlier_run_id) if run_id)
+        return next((run for run in runs if run and run.state == "done"), None)
 
 
 class Remark(Base):

@@ -1,0 +1,58 @@
+"""A run of each further study, in a review of their own. They are left queued, so that the first page does not wait."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from app.services import datasets, plan, reviews, runs
+from app.services.access import Caller
+from engine.ersatz.loss_fit.examples import annual_losses
+from engine.ersatz.projection.examples import inflation_history
+from engine.findings import Use
+
+MILLIONS: dict[str, Any] = {"currency": "GBP", "scale": 1_000_000}
+MODELS: dict[str, tuple[str, list[Use]]] = {
+    "Operational risk": ("Chief risk officer", ["capital"]),
+    "Inflation model": ("Head of capital", ["capital", "reserving"]),
+}
+
+
+@dataclass(frozen=True)
+class Dive:
+    model: str
+    name: str
+    study: str
+    params: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+
+def _dives() -> Iterator[Dive]:
+    yield Dive("Operational risk", "Our own losses", "loss-fit", MILLIONS, {"losses": annual_losses()})
+    yield Dive("Operational risk", "If the curve is wrong", "robustness", {"histories": [20, 50], "standard": 0.98})
+    yield Dive("Inflation model", "Long-run inflation", "projection", {}, {"inflation": inflation_history()})
+
+
+def queue(head: Caller, viewer_id: str, year: int) -> None:
+    details = reviews.ReviewDetails(
+        name=f"Deep dives {year}", firm="Example Life", valuation_date=date(year, 9, 30), materiality=25, **MILLIONS
+    )
+    review_id = reviews.create(head, details).id
+    reviews.share(head, review_id, [viewer_id])
+    models = {
+        name: plan.add_model(
+            head, review_id, plan.ModelDetails.model_validate({"name": name, "owner": owner, "uses": uses})
+        ).id
+        for name, (owner, uses) in MODELS.items()
+    }
+    for dive in _dives():
+        stem = dive.name.lower().replace(" ", "_")
+        data = {
+            role: datasets.upload(head, f"{stem}_{role}.csv", [table.write_csv().encode()]).id
+            for role, table in dive.files.items()
+        }
+        planned = runs.NewRun(name=dive.name, study=dive.study, params=dive.params, data=data)
+        test = plan.add_test(head, models[dive.model], planned)
+        plan.attach(head, test.id, runs.submit(head, planned).id)
