@@ -10,13 +10,22 @@ import polars as pl
 from engine import wording
 from engine.errors import InputError
 from engine.reading import headers, ragged
-from engine.reading.cells import Remarks, blank
+from engine.reading.cells import BLANK, Remarks, blank
 from engine.reading.grid import Grid
+from engine.reading.numbers import CURRENCY
 from engine.reading.spec import Column
 
 _OPENING_ROWS = 200
 _CLOSING_ROWS = 50
-_VALUE = re.compile(r"[\W\d]*\d[\W\d]*|[\W\d]+[eT][\W\d]+Z?|\d+\W*[A-Za-z]{3,9}\W*\d+")
+_VALUE = re.compile(
+    rf"\W*(?:{CURRENCY})?[\W\d]*\d[\W\d]*(?:{CURRENCY}\W*)?|[\W\d]+[eET][\W\d]+Z?|\d+\W*[A-Za-z]{{3,9}}\W*\d+"
+)
+_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+# What people and programs write in place of a number. In a lone column it could otherwise pass for the header.
+_SLIP = re.compile(
+    rf"{BLANK}|{_ERROR}|[-+]?inf(inity)?|tb[acd]|unknown|missing|nil|\?+"
+    r"|(about|approx|circa|ca?|est)\W*\d[\W\d]*|[\W\d]*\d ?[a-z]{1,3}\W*"
+)
 _UNIT = re.compile(
     r"[-–=]+|\(\D*\)|\[\D*\]|%|bps?|years|[dmy]{2,4}([-/.][dmy]{2,4}){2}"
     r"|([£$€]|gbp|eur|usd) ?([km]|bn|'?000s?|p\.?a\.?)?",
@@ -26,6 +35,7 @@ _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|totaal)\W*(\(.*\)
 # These could also begin the name of a member or a scenario.
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|average|mean|count|number of)\b", re.IGNORECASE)
 _NOTE = re.compile(
+    rf"(?!{_ERROR}$)"
     r"[*#©†]|[-=_~`]{3,}$|\(?\d[\d,]* (rows?|records?)\b"
     r"|(notes?|sources?|end of|eof|generated|exported|printed|created|prepared|confidential|page|rows|records)\b",
     re.IGNORECASE,
@@ -48,6 +58,10 @@ def _texts(row: Sequence[object]) -> list[str]:
     return ["" if cell is None else " ".join(str(cell).split()) for cell in row]
 
 
+def _is_value(cell: str, *, alone: bool = False) -> bool:
+    return bool(_VALUE.fullmatch(cell[:50]) or (alone and _SLIP.fullmatch(cell[:50])))
+
+
 def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     """Of the well-filled opening rows, the one with most expected `names`, then most words. None if all are data."""
     opening = grid.cells.head(_OPENING_ROWS).iter_rows()
@@ -57,9 +71,11 @@ def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     # Weighted by cells, so that a long preamble does not outvote a short table.
     usual = median_high(len(row) for row in rows.values() for _ in row)
     merits = {}
+    after_data = False
     for index, row in rows.items():
-        words = [cell for cell in row if not _VALUE.fullmatch(cell[:50])]
-        if 2 * len(row) > usual and words:
+        words = [cell for cell in row if not _is_value(cell, alone=usual == 1)]
+        after_data |= usual == 1 and not words and index + 1 in rows
+        if 2 * len(row) > usual and words and (names(words) or not after_data):
             # Among equals the first is the header, but in a lone column titles look the same and come before it.
             merits[index] = (names(words), len(words), index if usual == 1 and index + 1 in rows else -index)
         if len(words) < len(row) and len(merits) > 20:
@@ -76,7 +92,7 @@ def opens_with_data(grid: Grid, header_row: int, names: Callable[[list[str]], in
         filled for row in grid.cells.head(header_row + 1).iter_rows() if (filled := list(filter(None, _texts(row))))
     ]
     first, header = rows[0], rows[-1]
-    return not names(header) and len(first) >= len(header) and all(_VALUE.fullmatch(cell[:50]) for cell in first)
+    return not names(header) and len(first) >= len(header) and all(map(_is_value, first))
 
 
 def header_cells(grid: Grid, header_row: int) -> list[str]:
@@ -98,11 +114,19 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
         if header_row:
             remarks.note(f"The header is on row {start}; what is above it was passed over.")
         under = list(filter(None, header_cells(grid, start))) if start < grid.cells.height else []
-        if under and sum(map(bool, written)) > 1 and all(map(_UNIT.fullmatch, under)):
+        # In a lone column, a dash is a missing value.
+        if (
+            under
+            and (sum(map(bool, written)) > 1 or not _SLIP.fullmatch(under[0]))
+            and all(map(_UNIT.fullmatch, under))
+        ):
             remarks.note("The row under the header holds only units or dashes, and was left out.")
             start += 1
     below = grid.cells.slice(start)
     empty = _rows_where(below, blank)
+    if below.width == 1:
+        # A frame's null, or a written "", is a cell that was left blank.
+        empty = [] if grid.headers else [row for row in empty if below[row, 0] != ""]
     repeats = _rows_where(below, lambda cells: _same(cells, grid, header_row)) if header_row is not None else []
     rows = pl.int_range(start, grid.cells.height, dtype=pl.UInt32, eager=True)
     if len(empty) or len(repeats):
@@ -115,8 +139,8 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
         if count:
             counted = wording.count(count, what, "closing totals or notes" if "total" in what else None)
             remarks.note(f"{counted} {'was' if count == 1 else 'were'} left out.")
-    if grid.widths is not None and header_row is not None and below.height:
-        _check_widths(grid, header_row, below, rows, name, remarks)
+    if grid.widths is not None and below.height:
+        _check_widths(grid, rows[0] if header_row is None else header_row, below, rows, name, remarks)
     used = [index for index, cells in enumerate(below) if written[index] or not blank(cells).all()]
     names = headers.unique(written)
     if any(written[index] and written[index] != names[index] for index in used):
@@ -176,7 +200,7 @@ def _check_widths(
     if (grid.widths[header_row:] == header_width).all():
         return
     widths = grid.widths[rows.to_numpy()]
-    named = max(index for index, header in enumerate(header_cells(grid, header_row), 1) if header)
+    named = max((index for index, header in enumerate(header_cells(grid, header_row), 1) if header), default=1)
     short, faulty = widths < named, ragged.shifted(below, widths, header_width, named)
     if faulty.any():
         first, count = int(faulty.argmax()), int(faulty.sum())

@@ -14,7 +14,7 @@ from engine.reading.cells import BLANK, Cells, Parsed, Remarks, blanked, nowhere
 _OTHER = {".": ",", ",": "."}
 _SIGNS = "£$€¥₹￥"
 _CODES = "US$ A$ C$ R$ AU$ CA$ NZ$ HK$ GBP EUR USD CHF JPY CAD AUD NZD ZAR SEK NOK DKK PLN INR kr zł"
-_CURRENCY = f"(?:[{_SIGNS}]|{'|'.join(map(re.escape, _CODES.split()))})"
+CURRENCY = f"(?:[{_SIGNS}]|{'|'.join(map(re.escape, _CODES.split()))})"
 _MINUS = "-−–‐‑"
 _GAPS = " \u00a0\u202f\u2009'’"
 # All that may stand before or after the digits.
@@ -29,7 +29,7 @@ def _pattern(mark: str) -> str:
     groups = [rf"[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+" for marks in (_OTHER[mark], _GAPS)]
     whole = "|".join([r"\d+", *groups, *([r"[1-9]\d?(?:,\d\d)+,\d{3}"] if mark == "." else [])])
     digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?".replace(r"\d", "[0-9]")
-    money, unit = rf"(?:{_CURRENCY}\s*)?", rf"(?:\s*(?:{_CURRENCY}|%))?"
+    money, unit = rf"(?:{CURRENCY}\s*)?", rf"(?:\s*(?:{CURRENCY}|%))?"
     forms = (
         rf"[{_MINUS}+]?\s*{money}{digits}{unit}",
         rf"{money}[{_MINUS}+]\s*{digits}",

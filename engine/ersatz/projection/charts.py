@@ -35,10 +35,7 @@ def _coverage(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     spaced = np.linspace(len(others) - 1, 0, min(len(others), len(SERIES) - 1)).round().astype(int)
     drawn = sorted([worst["history"], *(others[position] for position in spaced)])
     promised, last = 100 * params.alpha, max(params.horizons)
-    marks: list[Mark] = [
-        Line(x=[0, last], y=[promised, promised], name="Promised", colour="ink", dashed=True),
-        Label(x=last, y=promised, text=f"Promised: {wording.one_in(params.alpha)}"),
-    ]
+    marks: list[Mark] = [Line(x=[0, last], y=[promised, promised], name="Promised", colour="ink", dashed=True)]
     endings = []
     for length, colour in zip(drawn, SERIES, strict=False):
         rows, name = coverage.filter(history=length), f"{length} years of data"
@@ -49,6 +46,7 @@ def _coverage(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
             Points(x=x, y=y, name=name, colour=colour),
             Label(x=last, y=y[-1], text=f"{length} years’ data: {words.odds(ending)}", colour=colour),
         ]
+    marks.append(Label(x=last, y=promised, text=f"Promised: {wording.one_in(params.alpha)}"))
     # The axis grows only by doubling, so that it holds still in a what-if.
     least, needed = round_up(4 * promised), 110 * worst["exceedance"]
     top = min(105, least * 2 ** math.ceil(math.log2(max(needed / least, 1))))
@@ -63,7 +61,7 @@ def _coverage(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
         table="coverage",
         panels=(
             Panel(
-                x=Axis(title="Years ahead", low=0, high=1.6 * last, ticks=fans.year_ticks(0, last)),
+                x=Axis(title="Years ahead", low=0, high=1.75 * last, ticks=fans.year_ticks(0, last)),
                 y=Axis(title="Breaches in 100 futures", low=0, high=top),
                 marks=tuple(marks),
             ),
@@ -77,7 +75,7 @@ def _reversion(tables: Tables) -> Chart:
     low, high = math.floor(min(-6, critical - 2)), 2
     bins = tables["walk_ratios"].with_columns(middle=(pl.col("lower") + pl.col("upper")) / 2)
     bins = bins.filter(pl.col("middle").is_between(low, high))
-    top, width = 1.3 * float(bins["share"].to_numpy().max()), 0.85 * (bins["upper"][0] - bins["lower"][0])
+    top, width = 1.45 * float(bins["share"].to_numpy().max()), 0.85 * (bins["upper"][0] - bins["lower"][0])
     fooled, rest = bins.filter(pl.col("middle") < naive), bins.filter(pl.col("middle") >= naive)
     share, span = wording.percent(walk["share_significant"]), words.years(walk["history"])
     marks: list[Mark] = [
@@ -97,8 +95,8 @@ def _reversion(tables: Tables) -> Chart:
     if own is not None:
         at, name = min(max(own, low + 0.2), high - 0.2), f"This history: {wording.figure(own)}"
         marks += [
-            Points(x=[at], y=[0.68 * top], name=name, colour="orange", shape="diamond", size=9),
-            Label(x=at, y=0.68 * top, text=name, colour="orange", side="left" if low + 2.2 < at < naive else "right"),
+            Points(x=[at], y=[0.78 * top], name=name, colour="orange", shape="diamond", size=9),
+            Label(x=at, y=0.78 * top, text=name, colour="orange", side="left" if low + 2.2 < at < naive else "right"),
         ]
         title = f"A random walk {'would rarely' if own < critical else 'could well'} look like this history"
         summary += f" This history scores {wording.figure(own)}."

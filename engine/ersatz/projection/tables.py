@@ -63,7 +63,8 @@ def compute(params: ProjectionParams, work: Work, job: Job) -> Tables:
         "calibration": pl.DataFrame(
             {"history": trial.histories}
             | _with_error("mean_persistence", total.persistence)
-            | _with_error("share_explosive", total.explosive)
+            # A count of none is not exact: the next history could be one.
+            | _with_error("share_explosive", total.explosive, least=1 / total.explosive.replicates)
         ),
         "random_walk": walks.filter(pl.col("history").is_in(trial.histories)),
         "walk_ratios": _histogram(trial, total, told),
@@ -78,8 +79,8 @@ def _side(params: ProjectionParams) -> int:
     return 1 if params.tail == "upper" else -1
 
 
-def _with_error(name: str, tally: Tally) -> dict[str, Floats]:
-    return {name: tally.mean.ravel(), f"{name}_se": tally.standard_error.ravel()}
+def _with_error(name: str, tally: Tally, least: float = 0) -> dict[str, Floats]:
+    return {name: tally.mean.ravel(), f"{name}_se": tally.standard_error.ravel().clip(least)}
 
 
 def _coverage(params: ProjectionParams, trial: Trial, total: Outcome, kept: list[list[Bounds]]) -> pl.DataFrame:

@@ -72,7 +72,7 @@ def look(history: History, params: SeriesParams, kind: Kind | None = None) -> Se
         rows = rows[::-1]
         notes.append("The rows were reversed, to put the oldest first.")
     else:
-        notes.append("The file has no dates, so its first row was taken as the oldest.")
+        notes.append("The file has no time column, so its first row was taken as the oldest.")
     return Seen(header, figures.values[rows], figures.per_cent[rows], rows, timeline and timeline[rows], tuple(notes))
 
 

@@ -19,6 +19,7 @@ DAYS = {"year": 365.25, "quarter": 365.25 / 4, "month": 365.25 / 12, "day": 1.0}
 _SLACK = {"year": 20, "quarter": 10, "month": 6}
 _LONGEST_HOLIDAY = 11
 _DIGITS_OF_A_DATE = r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])([0-3][0-9])?$"
+_LIKE_A_DATE = r"[0-9][-/.]\w+[-/.][0-9]|^[0-9]{4}[-/Qq][0-9]"
 _SERIAL_DAYS = (10_000, 80_000)
 
 
@@ -104,10 +105,11 @@ def _are_years(values: Floats) -> bool:
 
 def _holds_dates(table: "Table", name: str) -> bool:
     text = table.text(name).drop_nulls()
-    if text.is_empty() or _split_years(text).count() == len(text):
+    if text.is_empty() or 2 * _split_years(text).count() > len(text):
         return False
-    if table.kind(name) != "number":
-        return table.kind(name) == "date"
+    if (kind := table.kind(name)) != "number":
+        # Dates with many slips are still the time column, so that the slips are refused and not passed over.
+        return kind == "date" or 2 * int(text.str.contains(_LIKE_A_DATE).sum()) > len(text)
     serials = text.cast(pl.Float64, strict=False).is_between(*_SERIAL_DAYS).fill_null(False)
     # 01.2020 passes for a number.
     digits = text.str.contains(rf"{_DIGITS_OF_A_DATE}|^[01][0-9]\.(19|20)[0-9]{{2}}$")
