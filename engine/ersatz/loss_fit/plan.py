@@ -82,7 +82,7 @@ def _methods(params: LossFitParams, history: Floats) -> dict[str, Method]:
         )
         raise InputError(
             f"The history has {wording.count(int((history == 0).sum()), 'loss', 'losses')} of exactly zero, which rules "
-            "out the skewed curves that suit claims. To fit those, remove nil rows: others may understate the tail.",
+            "out the skewed curves that suit claims. To fit them, remove nil rows: others may understate the tail.",
             [question],
         )
     methods = {str(name): params.method(name) for name in params.methods or (METHODS if least > 0 else signed)}
