@@ -41,8 +41,11 @@ def _robust(params: RobustnessParams, name: str, tables: Tables) -> Finding:
     open_to_noise = rule.open_to_noise(ratio, worst["exceedance_se"] / params.allowed)
     grid = tables["grid"].filter(pl.col("method") == str(name))
     details = [_worst_case(params, worst), _other_cases(params, grid)]
-    if status != "green" and worst["residual_var"] is not None:
-        details.append(f"Adding a fixed {params.money(worst['residual_var'])} to every estimate would mend that case.")
+    needed = max(grid["residual_var"].drop_nulls(), default=None)
+    if status != "green" and needed is not None:
+        details.append(
+            f"Adding a fixed {params.money(needed)} to every estimate would hold the standard in every case."
+        )
     if failed := int(grid["failed_fits"].sum()):
         details.append(words.failures(failed))
     details.append("The models have no weights, so the worst counts, never an average. Any left out could be worse.")
@@ -54,7 +57,7 @@ def _robust(params: RobustnessParams, name: str, tables: Tables) -> Finding:
         rule=rule,
         use="capital",
         for_comparison=name != params.methods[0],
-        amount=None if status == "green" else params.amount(worst["residual_var"]),
+        amount=None if status == "green" else params.amount(needed),
         open_to_noise=open_to_noise,
         chart=chart_id(params, name),
         table="worst_case",

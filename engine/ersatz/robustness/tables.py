@@ -33,11 +33,21 @@ def compute(params: RobustnessParams, cases: Cases, job: Job) -> Tables:
     for done, ((label, _), trial) in enumerate(cases.items()):
         rows += _case(params, label, trial, _part_of(job, done, len(cases)))
     grid = pl.DataFrame(sorted(rows, key=lambda row: params.methods.index(row["method"])))
-    worst = grid.group_by("method", "history", maintain_order=True).agg(pl.all().get(pl.col("exceedance").arg_max()))
-    return {
-        "grid": grid,
-        "worst_case": worst.drop("failed_fits").with_columns(robust_confidence=1 - pl.col("exceedance")),
-    }
+    # The model that is beaten most often need not be the one that needs most money.
+    worst = grid.group_by("method", "history", maintain_order=True).agg(
+        _at_largest("exceedance", "reference", "exceedance", "exceedance_se", "delivered_return_period"),
+        _at_largest("residual_var", "residual_var", "residual_var_se"),
+        robust_confidence=1 - pl.col("exceedance").max(),
+    )
+    return {"grid": grid, "worst_case": worst}
+
+
+def _at_largest(measure: str, *columns: str) -> pl.Expr:
+    return (
+        pl.col(*columns)
+        .sort_by(pl.col(measure).fill_nan(None), descending=True, nulls_last=True, maintain_order=True)
+        .first()
+    )
 
 
 def _part_of(job: Job, done: int, parts: int) -> Job:
