@@ -81,7 +81,7 @@ def _methods(params: LossFitParams, history: Floats) -> dict[str, Method]:
             choices=tuple(Choice(value=name, label=METHODS[name].title) for name in signed),
         )
         raise InputError(
-            f"The history has {wording.count(int((history == 0).sum()), 'loss', 'losses')} of exactly zero, which rules "
+            f"The data have {wording.count(int((history == 0).sum()), 'loss', 'losses')} of exactly zero. That rules "
             "out the skewed curves that suit claims. To fit them, remove nil rows: others may understate the tail.",
             [question],
         )
