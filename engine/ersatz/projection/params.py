@@ -45,22 +45,22 @@ class ProjectionParams(SeriesParams):
         0.047,
         gt=-LARGEST_RATE,
         lt=LARGEST_RATE,
-        title="Long-run inflation",
-        description="The mean yearly log growth of prices, as a fraction. A file's own replaces it.",
+        title="Long-run inflation, if no file",
+        description="The mean yearly log growth of prices, as a fraction.",
     )
     persistence: float = Field(
         0.58,
         gt=-1,
         lt=1,
-        title="Persistence",
-        description="The share of a year's gap from the mean that lasts into the next. A file's own replaces it.",
+        title="Persistence, if no file",
+        description="The share of a year's gap from the mean that lasts into the next.",
     )
     sd: float = Field(
         0.0425,
         gt=0,
         lt=LARGEST_RATE,
-        title="Yearly shock",
-        description="The standard deviation of a year's surprise, as a fraction. A file's own replaces it.",
+        title="Yearly shock, if no file",
+        description="The standard deviation of a year's surprise, as a fraction.",
     )
     trials: Annotated[int, Control(expert=True)] = Field(
         100_000, ge=1, le=10**9, title="Histories to generate", description="More take longer and leave less noise."
