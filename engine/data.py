@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.errors import ParamError
+from engine.errors import InputError, ParamError
 from engine.params import Params
 from engine.reading.spec import FileParams, Limits, Reading
 from engine.result import Source
@@ -31,7 +31,7 @@ def load(
 
     assert isinstance(params, FileParams)
     expected = next(candidate for candidate in study.inputs if candidate.role == role)
-    reading = params.reading(role)
+    reading = _own_part(params.reading(role), study, expected)
     if isinstance(source, Data):
         if source.input is not expected:
             raise ParamError(
@@ -40,7 +40,27 @@ def load(
         if source.reading != reading:
             raise ParamError(f"{source.source.name} has been read already. To read it in another way, read it again.")
         return source
-    table = open_table(source, expected.columns, reading, limits)
-    loaded = expected.load(table)
+    try:
+        table = open_table(source, expected.columns, reading, limits)
+        loaded = expected.load(table)
+    except InputError as error:
+        if expected is study.inputs[0] or not error.questions:
+            raise
+        # An answer about a further file must not be taken for one about the main file.
+        asked = [
+            question.model_copy(update={"param": ("readings", role, *question.param)}) for question in error.questions
+        ]
+        raise InputError(error.problem, asked) from None
     described = Source(name=table.name, sha256=table.sha256, rows=table.height, notes=tuple(table.notes))
     return Data(expected, described, reading, loaded, defaults or {})
+
+
+def _own_part(reading: Reading, study: AnyStudy, expected: Input) -> Reading:
+    """What is said of every file may name columns that only another of the study's files has."""
+    elsewhere = {column.name for file in study.inputs for column in file.columns} - {
+        column.name for column in expected.columns
+    }
+    parts = {name: said for name, said in reading if isinstance(said, dict)}
+    return reading.model_copy(
+        update={name: {key: said[key] for key in said if key not in elsewhere} for name, said in parts.items()}
+    )

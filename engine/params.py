@@ -28,7 +28,8 @@ class Control:
     # Words for the values of a Literal.
     labels: Mapping[Any, str] = field(default_factory=dict)
     # "columns": one or several of the names that `Study.options` lists for this param.
-    # "per_column": one of `labels` for each such name. "grid": cells pasted from a spreadsheet, passed on as text.
+    # "per_column": for each such name, one of `labels`, or of the options listed as PARAM.NAME, or else a number.
+    # "grid": cells pasted from a spreadsheet, passed on as text.
     widget: Literal["columns", "per_column", "grid"] | None = None
 
 

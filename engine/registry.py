@@ -7,6 +7,9 @@ from engine.study import AnyStudy
 
 MODULES = {
     "ersatz": "engine.ersatz.exceedance.study",
+    "robustness": "engine.ersatz.robustness.study",
+    "loss-fit": "engine.ersatz.loss_fit.study",
+    "projection": "engine.ersatz.projection.study",
     "survival": "engine.mortality.survival.study",
     "dependence": "engine.capital.dependence.study",
     "proxy": "engine.capital.proxy.study",

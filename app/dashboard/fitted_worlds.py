@@ -27,6 +27,7 @@ class Fitted:
     start: Choices
     worlds: Worlds
     caveat: str
+    all_ruled_out: bool
 
 
 def fitted(caller: Caller, run_id: str) -> Fitted:
@@ -53,11 +54,21 @@ def fitted(caller: Caller, run_id: str) -> Fitted:
         method=next(iter(run.params["methods"] or ()), rows[0]["method"]),
     )
     caveats = {
-        "Your data rules out every one of these curves, so they are only the nearest.": not allowed,
+        "These are the nearest curves.": not allowed,
         "Your data cannot rule out any of these curves.": allowed,
         f"Only {LONGEST_HISTORY:,} of its observations are simulated.": series["observations"] > LONGEST_HISTORY,
     }
-    return Fitted(run.name, start.suited(), worlds, " ".join(words for words, holds in caveats.items() if holds))
+    return Fitted(
+        run.name, start.suited(), worlds, " ".join(words for words, holds in caveats.items() if holds), not allowed
+    )
+
+
+def caution(source: Fitted) -> Any:
+    words = (
+        "Your data rules out every curve that was fitted, this one too. A green here is no comfort "
+        "about the real losses."
+    )
+    return parts.notice(words, "caution") if source.all_ruled_out else None
 
 
 def card(source: Fitted) -> html.Section:

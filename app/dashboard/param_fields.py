@@ -32,7 +32,7 @@ def fields(
         if name not in skip
         and not (control := control_of(model.model_fields[name])).hidden
         and control.expert == expert
-        for widget in _widgets(form, ("params", name), model.model_fields[name], values, options.get(name, ()))
+        for widget in _widgets(form, ("params", name), model.model_fields[name], values, options)
     ]
 
 
@@ -72,20 +72,27 @@ def question(form: Form, asked: Question) -> Any:
 
 
 def _widgets(
-    form: Form, path: tuple[str, ...], field: FieldInfo, values: Mapping[str, Any], columns: Sequence[str]
+    form: Form, path: tuple[str, ...], field: FieldInfo, values: Mapping[str, Any], options: Options
 ) -> Iterator[Any]:
     control, label, help = control_of(field), field.title or path[-1], field.description
     value = values.get(path[-1], None if field.is_required() else field.get_default(call_default_factory=True))
-    kind = _plain_type(field.annotation)
+    kind, columns = _plain_type(field.annotation), options.get(path[-1], ())
     many = get_origin(kind) in (list, tuple)
     item = _plain_type(get_args(kind)[0]) if many else kind
     optional = [(None, AUTOMATIC if path[-1] not in Params.model_fields else "Not stated")] * (field.default is None)
     if control.widget == "grid":
         yield form.text(path, label, _pasted(value), help, kind="lines")
     elif control.widget == "per_column":
-        choices = [(None, AUTOMATIC), *control.labels.items()]
         chosen = value if isinstance(value, Mapping) else dict.fromkeys(columns, value)
-        selects = [form.select((*path, column), column, choices, chosen.get(column)) for column in columns]
+        selects = []
+        for column in columns:
+            levels = control.labels or {level: level for level in options.get(f"{path[-1]}.{column}", ())}
+            place = (*path, column)
+            selects.append(
+                form.select(place, column, [(None, AUTOMATIC), *levels.items()], chosen.get(column))
+                if levels
+                else form.text(place, column, chosen.get(column), kind="number")
+            )
         if selects:
             yield _group(label, help, selects)
     elif control.widget == "columns":
@@ -97,7 +104,7 @@ def _widgets(
     elif isinstance(kind, type) and issubclass(kind, BaseModel):
         inner = value if isinstance(value, Mapping) else {}
         nested = kind.model_fields.items()
-        yield _group(label, help, [w for name, part in nested for w in _widgets(form, (*path, name), part, inner, ())])
+        yield _group(label, help, [w for name, part in nested for w in _widgets(form, (*path, name), part, inner, {})])
     elif isinstance(item, type) and issubclass(item, BaseModel):
         yield html.Fieldset([html.Legend(label), parts.muted(help), *_rows(form, path, item, value or [])])
     elif item is bool or get_origin(item) is Literal or control.labels:
@@ -130,7 +137,7 @@ def _rows(form: Form, path: tuple[str, ...], model: type[BaseModel], rows: Seque
     for number, row in enumerate([*rows, *[None] * SPARE_ROWS]):
         place = (*path, str(number))
         picked = None if row is None else row.get(first, choice.default)
-        widgets = {name: list(_widgets(form, (*place, name), part, row or {}, ())) for name, part in plain.items()}
+        widgets = {name: list(_widgets(form, (*place, name), part, row or {}, {})) for name, part in plain.items()}
         main = [widget for name in widgets if name in ROW_FIELDS for widget in widgets[name]]
         others = [widget for name in widgets if name not in ROW_FIELDS for widget in widgets[name]]
         chooser = form.select((*place, first), f"{choice.title} {number + 1}", options, picked)

@@ -1,6 +1,7 @@
 """A result page's live controls, which rerun the study without storing anything."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -42,7 +43,8 @@ def controls(caller: Caller, run: Run) -> list[Any]:
         elif declared.low is None:
             labels = control_of(study.params.model_fields[name]).labels
             options = [{"value": option, "label": words} for option, words in labels.items()]
-            widgets.append(dmc.Select(id={"live": name}, label=label, data=options, value=value, allowDeselect=False))
+            widget = dmc.MultiSelect if isinstance(value, list) else partial(dmc.Select, allowDeselect=False)
+            widgets.append(widget(id={"live": name}, label=label, data=options, value=value))
         elif (value := declared.resolved(tables) if value is None else value) is not None:
             scale = {"min": declared.low, "max": declared.high, "step": declared.step}
             widgets.append(

@@ -108,7 +108,8 @@ class Slider:
     words: Callable[[Any], str]
 
     def title(self, choices: Choices) -> str:
-        return self.label.format(period=choices.period, Period=choices.period.capitalize())
+        length = "Observations" if choices.period == "observation" else f"{choices.period.capitalize()}s of data"
+        return self.label.format(period=choices.period, length=length)
 
     def position(self, choices: Choices, value: float | None) -> int:
         if value is None:
@@ -137,7 +138,7 @@ def _shapes(choices: Choices) -> list[float | None]:
 
 
 SLIDERS = {
-    "history": Slider("{Period}s of data", _lengths, "{:,}".format),
+    "history": Slider("{length}", _lengths, "{:,}".format),
     "confidence": Slider(
         "The promise", lambda _: [0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999], lambda level: wording.one_in(1 - level)
     ),

@@ -65,8 +65,12 @@ def gather(caller: Caller, request: Request) -> Inputs:
     chosen = {role: datasets.get(caller, dataset_id) for role, dataset_id in ids.items()}
     if not chosen:
         return Inputs(caller.site, study, runner.check_params(study, request.params), chosen)
-    main = chosen.get(study.inputs[0].role)
-    remembered = {key: value for key, value in main.answers.items() if key in study.params.model_fields} if main else {}
+    remembered = {
+        _param_name(study, role, name): answer
+        for role, dataset in chosen.items()
+        for name, answer in dataset.answers.items()
+    }
+    remembered = {name: answer for name, answer in remembered.items() if name in study.params.model_fields}
     params = runner.check_params(study, remembered | request.params)
     assert isinstance(params, FileParams)
     readings = {
@@ -83,11 +87,12 @@ def gather(caller: Caller, request: Request) -> Inputs:
 
 @needs("analyst")
 def remember(caller: Caller, study: AnyStudy, data: Mapping[str, str], answers: Mapping[str, Any]) -> None:
-    """Keep each answer with the dataset that it is about: the main one, unless it names a role."""
-    main = next(expected.role for expected in study.inputs if expected.role in data)
-    by_role = merged(
-        {main: {key: value for key, value in answers.items() if key != "readings"}}, answers.get("readings", {})
-    )
+    """Keep each answer with the dataset that it is about."""
+    by_role = dict(answers.get("readings", {}))
+    for param in answers.keys() - {"readings"}:
+        role = next((file.role for file in study.inputs[1:] if param.startswith(f"{file.role}_")), study.inputs[0].role)
+        name = param if role == study.inputs[0].role else param.removeprefix(f"{role}_")
+        by_role = merged(by_role, {role: {name: answers[param]}})
     for role in by_role.keys() & data.keys():
         datasets.remember(caller, data[role], by_role[role])
 
@@ -95,11 +100,17 @@ def remember(caller: Caller, study: AnyStudy, data: Mapping[str, str], answers: 
 @needs("analyst")
 def correct_answers(caller: Caller, study: AnyStudy, data: Mapping[str, str], params: Mapping[str, Any]) -> None:
     """An answer that a form has since changed must not live on with the dataset, to be used again unseen."""
-    dataset = datasets.get(caller, next(data[expected.role] for expected in study.inputs if expected.role in data))
-    now = {name: params.get(name, answer) for name, answer in dataset.answers.items()}
-    if now != dataset.answers:
-        kept = {name: answer for name, answer in now.items() if answer is not None}
-        datasets.remember(caller, dataset.id, dataset.reading | kept, afresh=True)
+    for role, dataset_id in data.items():
+        dataset = datasets.get(caller, dataset_id)
+        now = {name: params.get(_param_name(study, role, name), answer) for name, answer in dataset.answers.items()}
+        if now != dataset.answers:
+            kept = {name: answer for name, answer in now.items() if answer is not None}
+            datasets.remember(caller, dataset.id, dataset.reading | kept, afresh=True)
+
+
+def _param_name(study: AnyStudy, role: str, answer: str) -> str:
+    """A file's `extract_date` is that param where it is the main file, and `later_extract_date` in the role `later`."""
+    return answer if role == study.inputs[0].role else f"{role}_{answer}"
 
 
 def own_params(run: Run) -> dict[str, Any]:

@@ -34,7 +34,8 @@ def fit_tests(params: LossFitParams, plan: Plan, jobs: list[Job]) -> pl.DataFram
     for family, job in zip(plan.families, jobs, strict=True):
         test = lilliefors.test(family, plan.history, trials=params.trials, seed=params.seed, job=job)
         fit = test.fit
-        fitted = map(_only, (fit.shape, fit.location, fit.scale, fit.log_likelihood(losses)))
+        location = 0 * fit.scale if fit.location is None else fit.location
+        fitted = map(_only, (fit.shape, location, fit.scale, fit.log_likelihood(losses)))
         tested = (test.ks, test.p_value, test.p_value_se, test.p_value_naive)
         rows.append((family, *fitted, *tested, _only(fit.percentile(params.alpha)), empirical))
     return plan.losses.with_falls(pl.DataFrame(rows, schema=_SCHEMA, orient="row"), "percentile", "empirical")
