@@ -1,0 +1,106 @@
+"""Maximum likelihood by Newton's method, given analytic derivatives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Floats
+
+# From parameters to the log-likelihood, its gradient and its Hessian.
+Objective = Callable[[Floats], tuple[float, Floats, Floats]]
+
+MOST_STEPS = 200
+MOST_HALVINGS = 60
+NEGLIGIBLE_GAIN = 1e-9  # in log-likelihood, as promised by a full step
+LEAST_CURVATURE = 1e-12  # an eigenvalue of the information, scaled to a unit diagonal
+SETTLED = 0.1  # the relative change in information that the last step may bring
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """Where the search ended.
+
+    `converged` is false if a parameter runs off to infinity, when the other fields hold the
+    limiting fit, or if the information is not positive definite, when `covariance` is NaN.
+    """
+
+    parameters: Floats
+    log_likelihood: float
+    covariance: Floats
+    converged: bool
+
+    @property
+    def standard_errors(self) -> Floats:
+        return np.sqrt(np.diag(self.covariance))
+
+
+class _Point(NamedTuple):
+    parameters: Floats
+    log_likelihood: float
+    gradient: Floats
+    information: Floats
+
+
+def maximise(objective: Objective, start: ArrayLike) -> Maximum:
+    """Climb from `start`. The objective may overflow or be NaN away from the maximum."""
+    parameters = np.array(start, dtype=np.float64)
+    unknown = np.full((parameters.size, parameters.size), np.nan)
+    point = _evaluate(objective, parameters)
+    if point is None:
+        return Maximum(parameters, -np.inf, unknown, converged=False)
+
+    converged = False
+    root, definite = _inverse_root(point.information)
+    for _ in range(MOST_STEPS):
+        slope = point.gradient @ root
+        higher = _climb(objective, point, root @ slope)
+        if higher is None:
+            break
+        point, earlier_root = higher, root
+        root, definite = _inverse_root(point.information)
+        if np.linalg.norm(slope) < np.sqrt(2 * NEGLIGIBLE_GAIN):
+            converged = definite and _is_settled(point.information, earlier_root)
+            break
+    covariance = root @ root.T if definite else unknown
+    return Maximum(point.parameters, point.log_likelihood, covariance, converged)
+
+
+def _evaluate(objective: Objective, parameters: Floats) -> _Point | None:
+    with np.errstate(all="ignore"):
+        value, gradient, hessian = objective(parameters)
+    if np.isfinite(value) and np.isfinite(gradient).all() and np.isfinite(hessian).all():
+        return _Point(parameters, float(value), gradient, -hessian)
+    return None
+
+
+def _climb(objective: Objective, point: _Point, step: Floats) -> _Point | None:
+    """Halve the step until it loses no more than rounding could explain."""
+    lowest = point.log_likelihood - 1e-7 - 1e-12 * abs(point.log_likelihood)
+    for halvings in range(MOST_HALVINGS):
+        trial = _evaluate(objective, point.parameters + step / 2.0**halvings)
+        if trial is not None and trial.log_likelihood >= lowest:
+            return trial
+    return None
+
+
+def _inverse_root(information: Floats) -> tuple[Floats, bool]:
+    """R such that R R' inverts the information, and whether that is positive definite.
+
+    Where it is not, each curvature is taken by its size and damped, so that steps go uphill.
+    """
+    scale = np.sqrt(np.abs(np.diag(information)))
+    scale[scale < 1e-150] = 1.0
+    curvatures, directions = np.linalg.eigh(information / np.outer(scale, scale))
+    definite = bool((curvatures > LEAST_CURVATURE).all())
+    if not definite:
+        curvatures = np.abs(curvatures) + 1e-8
+    return directions / np.sqrt(curvatures) / scale[:, None], definite
+
+
+def _is_settled(information: Floats, earlier_root: Floats) -> bool:
+    """Gains also vanish on the way to infinity, but there each step flattens the likelihood."""
+    ratios = np.linalg.eigvalsh(earlier_root.T @ information @ earlier_root)
+    return bool((np.abs(ratios - 1) < SETTLED).all())
