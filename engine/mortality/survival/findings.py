@@ -9,7 +9,7 @@ from engine.mortality import audit_findings
 from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.survival.disclosure import shown_summary
 from engine.mortality.survival.params import SurvivalParams
-from engine.mortality.survival.thinness import THIN_RISK_SET
+from engine.mortality.thinness import THIN_RISK_SET
 from engine.study import Tables
 from engine.wording import listing
 

@@ -2,7 +2,7 @@ from engine.mortality import experience, grouping, rules
 from engine.mortality.inputs import EXTRACT
 from engine.mortality.survival import charts, disclosure, findings, tables
 from engine.mortality.survival.params import SurvivalParams
-from engine.mortality.survival.thinness import THIN_RISK_SET
+from engine.mortality.thinness import THIN_RISK_SET
 from engine.study import Live, Study, TableSpec
 
 STUDY = Study(

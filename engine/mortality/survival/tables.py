@@ -9,13 +9,13 @@ from scipy.special import chdtrc
 
 from engine.arrays import Ints
 from engine.errors import InputError
+from engine.mortality import thinness
 from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.experience import Experience, experience
 from engine.mortality.risk_sets import Curve, kaplan_meier, log_rank
-from engine.mortality.survival import thinness
 from engine.mortality.survival.disclosure import whole_ages
 from engine.mortality.survival.params import SurvivalParams
-from engine.mortality.survival.thinness import THIN_RISK_SET, Group
+from engine.mortality.thinness import THIN_RISK_SET, Group
 from engine.simulation import Job
 from engine.study import Loaded, Tables
 

@@ -43,14 +43,14 @@ def default_start_age(groups: Sequence[Group], rule: Rule) -> int:
         if all(grade(lives, kaplan_meier(lives, age), lives.peak_age(age), rule) == "green" for lives in old_enough):
             return int(age)
     question = Question(
-        text="Some groups have few lives at every age, so their curves will be rough. From what age should they start?",
+        text="Few lives are in view at every age, so the results will be rough. From what age should they start?",
         param=("start_age",),
         kind="number",
         suggestion=_fair_start_age(groups),
     )
     raise InputError(
         f"At no age from 60 to 90 does every group have {ENOUGH_TO_START} lives in view. "
-        "Choose a start_age, or make the groups broader with group_by.",
+        "Choose a start_age or, where lives are split by group_by, make the groups broader.",
         [question],
     )
 
