@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from engine.axes import round_up
 from engine.charts import Axis, Bars, Colour, Label, Panel, Yardstick
-from engine.ersatz.exceedance.axes import round_up
-from engine.ersatz.exceedance.params import PromiseParams
 from engine.ersatz.exceedance.words import Row
+from engine.ersatz.params import PromiseParams
 
 
 def breach_axis(params: PromiseParams, rows: list[Row], alpha: float) -> Axis:

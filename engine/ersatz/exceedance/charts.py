@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from engine import wording
+from engine.axes import round_up
 from engine.charts import SERIES, Axis, Bars, Chart, Colour, Label, Mark, Panel, Points, Yardstick
 from engine.ersatz.exceedance import fitted_charts, shortfall, words
-from engine.ersatz.exceedance.axes import round_up
 from engine.ersatz.exceedance.bars import breach_axis, method_bars
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Row

@@ -1,58 +1,15 @@
 """The settings of the exceedance study."""
 
-from collections.abc import Iterable
-from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from engine import wording
-from engine.ersatz.methods import METHODS, default_methods
-from engine.ersatz.own_methods import MethodList, MethodParams, method_named, methods_field
-from engine.ersatz.references import FAMILIES, Reference
+from engine.ersatz.methods import default_methods
+from engine.ersatz.own_methods import MethodList, methods_field
+from engine.ersatz.params import Length, Level, PromiseParams, check_suited
+from engine.ersatz.references import Reference
 from engine.ersatz.worlds import Period
 from engine.params import Control
-
-HIGHEST_CONFIDENCE = 1 - 1e-9
-
-
-def alpha_of(level: float) -> float:
-    """1 − level as it would be written, so that 99.5% promises 200 years and not 199.99999999999983."""
-    return float(1 - Decimal(repr(level)))
-
-
-def _within_reach(level: float) -> float:
-    if level > HIGHEST_CONFIDENCE:
-        raise ValueError("the rarest promise that can be tested is 1 in a billion")
-    return level
-
-
-Level = Annotated[float, Field(gt=0.5, lt=1), AfterValidator(_within_reach)]
-Length = Annotated[int, Field(ge=3, le=10_000)]
-
-
-def check_suited(names: Iterable[str], reference: Reference) -> None:
-    unsuited = [name for name in names if reference.signed and method_named(name).positive]
-    if unsuited:
-        suited = [name for name, method in METHODS.items() if not method.positive]
-        raise ValueError(
-            f"{wording.listing(unsuited)} can fit only positive losses, and {FAMILIES[reference.family].adjective} "
-            f"losses can be negative. Choose {wording.listing(suited, 'or')}, or another family"
-        )
-
-
-class PromiseParams(MethodParams):
-    """What the words for a promise need."""
-
-    if TYPE_CHECKING:
-        confidence: float
-        period: str
-        methods: list[str]
-
-    @property
-    def alpha(self) -> float:
-        """The promised chance of a breach."""
-        return alpha_of(self.confidence)
 
 
 class ExceedanceParams(PromiseParams):

@@ -3,12 +3,13 @@
 import polars as pl
 
 from engine import wording
+from engine.axes import round_up
 from engine.charts import Axis, Chart
 from engine.ersatz.exceedance import words
-from engine.ersatz.exceedance.axes import round_up
 from engine.ersatz.exceedance.bars import method_bars
-from engine.ersatz.exceedance.params import ExceedanceParams, alpha_of
+from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Row
+from engine.ersatz.params import alpha_of
 from engine.findings import NOISE_REACH, Finding, PassMark, Rule
 
 # For exponential losses, these marks are about as strict as those for the promise.

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats
+from engine.axes import loss_limits
 from engine.ersatz.estimates import Spread, Tally, replicate_means
 from engine.ersatz.exceedance import trial as trials
-from engine.ersatz.exceedance.axes import loss_limits
-from engine.ersatz.exceedance.params import ExceedanceParams, alpha_of
+from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.plans import plan_for
 from engine.ersatz.exceedance.trial import Outcome, Trial
+from engine.ersatz.params import alpha_of
 from engine.ersatz.remedies import Promise, Root
 from engine.ersatz.shortfall import Shortfall, true_shortfall
 from engine.simulation import Job

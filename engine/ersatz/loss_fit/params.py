@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from engine.ersatz.exceedance.params import Level, PromiseParams
 from engine.ersatz.likelihood import CURVES
 from engine.ersatz.own_methods import MethodList, methods_field
+from engine.ersatz.params import Level, PromiseParams
 from engine.ersatz.series import SeriesParams
 from engine.params import Control
 

@@ -10,12 +10,12 @@ import polars as pl
 from engine import wording
 from engine.arrays import Floats
 from engine.ersatz import series
-from engine.ersatz.exceedance.params import alpha_of
 from engine.ersatz.exceedance.tables import CURVE_LEVELS
 from engine.ersatz.loss_fit import backtest, fit_tests, tail
 from engine.ersatz.loss_fit.params import LossFitParams
 from engine.ersatz.loss_fit.plan import Plan
 from engine.ersatz.methods import read_off
+from engine.ersatz.params import alpha_of
 from engine.simulation import Job
 from engine.study import Tables
 

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from engine import wording
+from engine.axes import round_up
 from engine.charts import SERIES, Axis, Bars, Chart, Label, Line, Mark, Panel, Points, Yardstick
-from engine.ersatz.exceedance.axes import round_up
 from engine.ersatz.projection import fans, words
 from engine.ersatz.projection.params import ProjectionParams
 from engine.findings import Finding

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from engine.ersatz.exceedance.params import HIGHEST_CONFIDENCE, alpha_of
+from engine.ersatz.params import HIGHEST_CONFIDENCE, alpha_of
 from engine.ersatz.series import SeriesParams
 from engine.params import Control
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationInfo, field_validator
 
 from engine import wording
-from engine.ersatz.exceedance.params import Length, Level, PromiseParams, alpha_of, check_suited
 from engine.ersatz.methods import default_methods
 from engine.ersatz.own_methods import MethodList, methods_field
+from engine.ersatz.params import Length, Level, PromiseParams, alpha_of, check_suited
 from engine.ersatz.references import FAMILIES, Reference
 from engine.ersatz.worlds import Period
 from engine.params import Control

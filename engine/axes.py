@@ -2,8 +2,6 @@
 
 import math
 
-from engine.ersatz.exceedance.params import ExceedanceParams
-
 LADDER = (1, 1.5, 2, 3, 4, 6, 8, 10)
 
 
@@ -17,10 +15,3 @@ def round_limits(low: float, high: float) -> tuple[float, float]:
     step = 10.0 ** math.floor(math.log10(span / 2))
     low = math.floor(low / step) * step
     return low, low + round_up(max(high - low, span))
-
-
-def loss_limits(params: ExceedanceParams, truth: float, p05: float, p95: float) -> tuple[float, float]:
-    """Limits for estimates of one percentile. They follow the truth, unless the estimates stray far from it."""
-    origin = params.reference.origin
-    margins = (0, 2 * (truth - origin), 1.15 * (p05 - origin), 1.15 * (p95 - origin))
-    return round_limits(origin + min(margins), origin + max(margins))
