@@ -11,6 +11,7 @@ from engine.arrays import Floats
 from engine.axes import round_limits, round_up
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Yardstick
 from engine.ersatz.exceedance import words
+from engine.ersatz.exceedance.axes import loss_limits
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Row
 
@@ -19,7 +20,7 @@ ENLARGED_FROM = 0.75
 
 def histogram(params: ExceedanceParams, row: Row, bins: pl.DataFrame) -> Chart:
     truth = row["true_percentile"]
-    low, high = _loss_limits(params, truth, row["percentile_p05"], row["percentile_p95"])
+    low, high = loss_limits(params, truth, row["percentile_p05"], row["percentile_p95"])
     lower, upper, shares = (bins[name].to_numpy() for name in ("lower", "upper", "share"))
     middles, width = (lower + upper) / 2, float(np.median(upper - lower))
     shown = (low <= middles) & (middles <= high) & (np.abs(upper - lower - width) < width / 100)
@@ -71,7 +72,7 @@ def curves(params: ExceedanceParams, row: Row, table: pl.DataFrame) -> Chart:
     levels = table["level"].to_numpy()
     names = ("true_percentile", "percentile_p05", "percentile_p50", "percentile_p95")
     truth, p05, median, p95 = (table[name].to_numpy() for name in names)
-    low, high = _loss_limits(params, row["true_percentile"], row["percentile_p05"], row["percentile_p95"])
+    low, high = loss_limits(params, row["true_percentile"], row["percentile_p05"], row["percentile_p95"])
     low, high = round_limits(min(low, truth[0], p05[0]), high)
 
     def fan(part: NDArray[np.bool_], heights: Floats, log: bool) -> tuple[Mark, ...]:
@@ -154,10 +155,3 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
             Panel(x=_period_axis("Promised", low, high), y=_period_axis("Delivered", 1, 10 * high), marks=tuple(marks)),
         ),
     )
-
-
-def _loss_limits(params: ExceedanceParams, truth: float, p05: float, p95: float) -> tuple[float, float]:
-    """Limits for estimates of one percentile. They follow the truth, unless the estimates stray far from it."""
-    origin = params.reference.origin
-    margins = (0, 2 * (truth - origin), 1.15 * (p05 - origin), 1.15 * (p95 - origin))
-    return round_limits(origin + min(margins), origin + max(margins))

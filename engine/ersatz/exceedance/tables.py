@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats
-from engine.axes import loss_limits
 from engine.ersatz.estimates import Spread, Tally, replicate_means
 from engine.ersatz.exceedance import trial as trials
+from engine.ersatz.exceedance.axes import loss_limits
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.plans import plan_for
 from engine.ersatz.exceedance.trial import Outcome, Trial

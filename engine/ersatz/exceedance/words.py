@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from engine import wording
-from engine.ersatz.exceedance.params import ExceedanceParams, PromiseParams
+from engine.ersatz.exceedance.params import ExceedanceParams
+from engine.ersatz.params import PromiseParams
 from engine.ersatz.references import FAMILIES, Reference
 from engine.ersatz.worlds import change_words, history_words
 from engine.findings import NOISE_REACH
