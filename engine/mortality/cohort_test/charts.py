@@ -19,7 +19,7 @@ def describe(params: CohortParams, tables: Tables, _findings: Sequence[Finding])
 
 
 def _years(title: str, first: int, last: int, *, room: float = 0) -> Axis:
-    """Years as categories would be too many, and as numbers would take a thousands separator."""
+    """A date axis, since a year as a number would take a thousands separator."""
     return Axis(title=title, format="date", low=_day(first), high=_day(last + round(room * (last - first))))
 
 
@@ -87,7 +87,7 @@ def _projection(params: CohortParams, tables: Tables) -> Chart:
     reach = round_up(max(0.6, np.abs(drawn["error"].to_numpy()).max()))
     return Chart(
         id="projection",
-        title=f"By {year} the model puts mortality at age {age} {findings.error(ratio)}",
+        title=f"By {year} the model puts mortality for {age}-year-olds {findings.error(ratio)}",
         subtitle=f"Projected mortality against the truth, {LAST_YEAR + 1} to {LAST_PROJECTED_YEAR}",
         summary=f"In {LAST_PROJECTED_YEAR} projected mortality is {wording.listing(endings)}. "
         "Below the dashed line the model expects too few deaths.",
@@ -107,7 +107,7 @@ def _improvement(params: CohortParams, tables: Tables) -> Chart:
     ages, truth, projected = (rates[name].to_numpy() for name in ("age", "truth", "projected"))
     low, high = min(truth.min(), projected.min()), max(truth.max(), projected.max())
     true_rate, model_rate = (wording.percent(round(float(rate[-1]), 6)) for rate in (truth, projected))
-    oldest = f"At age {params.max_age} the model projects {model_rate} a year"
+    oldest = f"At age {params.max_age} the model projects improvement of {model_rate} a year"
     return Chart(
         id="improvement",
         title=f"{oldest}, which is right" if true_rate == model_rate else f"{oldest}, against a true {true_rate}",

@@ -68,7 +68,7 @@ def judge(params: CohortParams, tables: Tables) -> list[Finding]:
         age, year, ratio = quoted_error(params, tables)
         headline = (
             f"The model reports {gap(cohort_range)} between generations in data that has none, "
-            f"and by {year} it puts mortality at age {age} {error(ratio)}."
+            f"and by {year} it puts mortality for {age}-year-olds {error(ratio)}."
         )
         details = [_cause(params), _detection(tables), _damage(tables)]
     if status == "green":

@@ -11,8 +11,8 @@ from engine.simulation import Job
 from engine.study import Tables
 
 HORIZON = LAST_PROJECTED_YEAR - LAST_YEAR
-# Beyond this a term is rounding, which would give an effect of zero a sign and a size.
-DECIMALS = 10
+# The fit is no more precise. Its error must not give an effect of zero a sign, or push one over a pass mark.
+DECIMALS = 8
 
 
 def compute(params: CohortParams, world: trial.World, job: Job) -> Tables:

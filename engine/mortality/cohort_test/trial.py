@@ -52,7 +52,7 @@ def improvements(params: CohortParams) -> Floats:
 def log_expected_deaths(params: CohortParams, years: int) -> Floats:
     """By age and year, over this many years from the first."""
     first_year = math.log(0.01 * params.exposure) + 0.1 * (np.arange(params.min_age, params.max_age + 1) - 60)
-    return first_year[:, None] - np.outer(improvements(params), np.arange(years))
+    return np.asarray(first_year[:, None] - np.outer(improvements(params), np.arange(years)))
 
 
 def prepare(params: CohortParams, _loaded: Loaded) -> World:
