@@ -25,11 +25,11 @@ from engine.errors import InputError, LimitError, Question
 from engine.memory import Memory
 from engine.mortality import grouping, thinness
 from engine.mortality.accounting import Reasons
-from engine.mortality.arrays import YEAR
 from engine.mortality.experience import Experience
 from engine.mortality.extract import Extract
 from engine.mortality.params import ExtractParams
 from engine.mortality.risk_sets import RiskSet, Spells, risk_sets
+from engine.mortality.terms import Moves, Terms, in_years, merged
 
 MOST_CELLS = 1000
 MOST_FACTORS = 8
@@ -47,11 +47,11 @@ class Lives:
     @cached_property
     def entry_age(self) -> Floats:
         """In years, raised to the start age."""
-        return np.maximum(_years(self.spells.entry), self.start_age)
+        return np.maximum(in_years(self.spells.entry), self.start_age)
 
     @cached_property
     def exit_age(self) -> Floats:
-        return _years(self.spells.exit)
+        return in_years(self.spells.exit)
 
 
 @dataclass(frozen=True)
@@ -125,25 +125,34 @@ class Design:
             totals[position] = values.take(dead).sum()
         return totals
 
+    @cached_property
+    def units(self) -> Terms:
+        """What a fit must tell apart: the cells or, with a numeric factor, every life."""
+        cells = self.cells.astype(np.intp) if self.numbers else np.arange(len(self.cell_lives))
+        return Terms(cells, self.cell_terms, self.numbers)
+
+    @property
+    def unit_codes(self) -> Ints:
+        """Each life's position among the `units`."""
+        return np.arange(len(self.cells), dtype=np.int32) if self.numbers else self.cells
+
+    @cached_property
+    def moves(self) -> tuple[Moves, Moves, Moves]:
+        """The entries, exits and deaths of the `units`."""
+        if self.numbers:
+            spells, everyone = self.lives.spells, self.unit_codes
+            deaths = Moves.of_lives(spells.dead, spells.exit.take(spells.dead))
+            return Moves.of_lives(everyone, spells.entry), Moves.of_lives(everyone, spells.exit), deaths
+        entries, exits, dying = zip(*((cell.entries, cell.exits, cell.deaths) for cell in self.risk_sets), strict=True)
+        return Moves.of_cells(entries), Moves.of_cells(exits), Moves.of_cells(dying)
+
     def effects(self, coefficients: Floats) -> Floats:
         """g, the sum of each life's terms."""
-        g: Floats = (self.cell_terms @ coefficients).take(self.cells)
-        for position, values in self.numbers.items():
-            g += coefficients[position] * values
-        return g
+        return Terms(self.cells, self.cell_terms, self.numbers).effects(coefficients)
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         """The sums over lives of w x and of w x x', where x is a life's terms."""
-        x = self.cell_terms
-        by_cell = np.bincount(self.cells, weights)
-        first, second = by_cell @ x, (x.T * by_cell) @ x
-        for position, values in self.numbers.items():
-            weighted = weights * values
-            by_cell = np.bincount(self.cells, weighted)
-            products = by_cell @ x
-            products[list(self.numbers)] = [np.einsum("i,i", weighted, other) for other in self.numbers.values()]
-            first[position], second[position], second[:, position] = by_cell.sum(), products, products
-        return first, second
+        return Terms(self.cells, self.cell_terms, self.numbers).moments(weights)
 
 
 @dataclass(frozen=True)
@@ -158,10 +167,6 @@ _KEPT: WeakKeyDictionary[Reasons, _Kept] = WeakKeyDictionary()
 
 def _kept(seen: Experience) -> _Kept:
     return _KEPT.setdefault(seen.ledger.reasons, _Kept())
-
-
-def _years(ages: Ints | Floats) -> Floats:
-    return np.asarray(ages / YEAR if ages.dtype.kind == "i" else ages, float)
 
 
 def choices(extract: Extract) -> list[str]:
@@ -185,8 +190,14 @@ def require_whole_history(seen: Experience, params: ExtractParams) -> None:
 
 def pooled(seen: Experience) -> RiskSet:
     """All lives together."""
-    spells = seen.ledger.spells
-    return _kept(seen).pooled.recall(None, lambda: risk_sets(spells, np.zeros(len(spells.exit), np.int8), 1)[0])
+
+    def pool() -> RiskSet:
+        spells = seen.ledger.spells
+        if not seen.sexes:
+            return risk_sets(spells, np.zeros(len(spells.exit), np.int8), 1)[0]
+        return RiskSet(*map(merged, zip(*((sex.entries, sex.exits, sex.deaths) for sex in seen.sexes), strict=True)))
+
+    return _kept(seen).pooled.recall(None, pool)
 
 
 def default_start_age(seen: Experience, params: ExtractParams) -> int:
@@ -295,11 +306,8 @@ def _require_deaths(factor: Factor, codes: Ints, lives: Lives) -> None:
 
 
 def _is_collinear(model: Design) -> bool:
-    x, count = model.cell_terms, len(model.cells)
-    if model.numbers:
-        first, second = model.moments(np.ones(count))
-    else:
-        first, second = model.cell_lives @ x, (x.T * model.cell_lives) @ x
+    count = len(model.cells)
+    first, second = model.units.moments(np.ones(count) if model.numbers else model.cell_lives.astype(float))
     covariance = second - np.outer(first, first) / count
     spread = np.sqrt(covariance.diagonal())
     return bool((np.linalg.eigvalsh(covariance / np.outer(spread, spread)) < 1e-9).any())
