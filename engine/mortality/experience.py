@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -52,6 +53,8 @@ class Experience:
     in_force: pl.DataFrame
     groupings: Memory[tuple[Groups, Sequence[RiskSet]]] = field(default_factory=lambda: Memory(1))
     starts: Memory[RowsUsed] = field(default_factory=lambda: Memory(1))
+    # The timeline's last model of this window.
+    fits: Memory[Any] = field(default_factory=lambda: Memory(1))
 
     def grouped(self, names: Sequence[str], params: ExtractParams) -> tuple[Groups, Sequence[RiskSet]]:
         columns = tuple(dict.fromkeys(grouping.resolve(self.ledger.extract, name) for name in names))

@@ -28,27 +28,47 @@ FAULT_WORDS = {
 
 
 def likely_extract_date(dates: Dates) -> date | None:
-    """The month end on or after the latest date with another in the 90 days before it: a lone one may be mistyped."""
+    """The month end on or after the latest date with another in the 90 days before it: a lone one may be mistyped.
+
+    Where deaths are reported almost daily and then every date stops dead, it is that last day. Weeks in which nothing
+    could have been reported would pass for weeks in which nobody died.
+    """
     columns = (dates.commencement, dates.transfer_in, dates.end, dates.reported)
     days = pl.concat([pl.Series(column) for column in columns]).unique().sort().to_numpy()
     days = days[days != NEVER]
     close = days[1:][np.diff(days) <= 90]
     latest = close if len(close) else days
-    return as_date(month_ends(latest[-1], latest[-1])[0]) if len(latest) else None
+    if not len(latest):
+        return None
+    last = int(latest[-1])
+    recent = np.unique(dates.reported[(dates.reported > last - 90) & (dates.reported <= last)])
+    stops_dead = len(recent) >= 45 and _month_end(last) - last > 2 * np.diff(recent).max()
+    return as_date(last if stops_dead else _month_end(last))
 
 
-def _extract_date_question(suggestion: date | None) -> Question:
-    text = "On what date was this file taken from the administration system?"
-    return Question(text=text, param=("extract_date",), kind="date", suggestion=suggestion and suggestion.isoformat())
+def _month_end(day: int) -> int:
+    return int(month_ends(day, day)[0])
 
 
-def check_dates(extract: Extract, dates: Dates, reasons: Reasons, params: ExtractParams) -> None:
+def date_param(role: str) -> str:
+    return "extract_date" if role == "extract" else f"{role}_extract_date"
+
+
+def _extract_date_question(suggestion: date | None, role: str = "extract") -> Question:
+    file = "this file" if role == "extract" else f"the {role} extract"
+    text = f"On what date was {file} taken from the administration system?"
+    return Question(text=text, param=(date_param(role),), kind="date", suggestion=suggestion and suggestion.isoformat())
+
+
+def check_dates(extract: Extract, dates: Dates, reasons: Reasons, params: ExtractParams, role: str = "extract") -> None:
     """The doubts that must be settled before rows can be accounted for, all asked at once."""
     problems, questions = [], []
     extract_date = params.extract_date or likely_extract_date(dates)
     if not params.extract_date:
         problems.append(f"{extract.name} needs its extract date: the living are counted as alive up to that day.")
-        questions.append(_extract_date_question(extract_date))
+        if extract_date and (month_end := as_date(_month_end(day_number(extract_date)))) != extract_date:
+            problems.append(f"Its dates stop on {extract_date}, short of the month end, {month_end}.")
+        questions.append(_extract_date_question(extract_date, role))
     extract_day = day_number(extract_date) if extract_date else NEVER
     sound = reasons.codes == accounting.USED
 
@@ -66,9 +86,9 @@ def check_dates(extract: Extract, dates: Dates, reasons: Reasons, params: Extrac
         problems.append(
             f"{late:,} deaths in {extract.name} are dated after the extract date, "
             f"{wording.full_date(params.extract_date)}. "
-            "Correct extract_date; to stop the study earlier than that, use study_end."
+            f"Correct {date_param(role)}; to stop the study earlier than that, use study_end."
         )
-        questions.append(_extract_date_question(likely_extract_date(dates)))
+        questions.append(_extract_date_question(likely_extract_date(dates), role))
     if problems:
         raise InputError(" ".join(problems), questions)
 

@@ -1,0 +1,199 @@
+"""The death rate through time, the nowcast, the delay and the level, drawn from what a viewer may see."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+import polars as pl
+
+from engine.charts import Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
+from engine.findings import Finding
+from engine.mortality.risk_sets import Z_95
+from engine.mortality.survival.charts import _in_force, _rows
+from engine.mortality.timeline.findings import is_confirmed
+from engine.mortality.timeline.params import TimelineParams
+from engine.mortality.timeline.rules import LEAST_REPORTED, SHOCK
+from engine.study import Tables
+from engine.wording import count, figure, month, percent
+
+Findings = dict[str, Finding]
+LINES: tuple[tuple[str, str, Colour], ...] = (
+    ("seasonal_norm", "Seasonal norm", "grey"),
+    ("later_hazard", "Later extract", "teal"),
+    ("nowcast_hazard", "Nowcast", "orange"),
+    ("hazard", "As reported", "navy"),
+)
+YEAR = timedelta(365)
+# A shock is hidden if less of it than this had been reported.
+HIDDEN = 0.75
+MONTHS_SHOWN = 9
+
+
+def describe(params: TimelineParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
+    by_id = {finding.id: finding for finding in findings}
+    charts = [_timeline(params, tables, by_id["shock"])]
+    if by_id["nowcast"].chart:
+        charts.append(_nowcast(tables["nowcast"], by_id))
+    if by_id["reporting_delay"].chart:
+        charts.append(_delay(tables["delay"], by_id["reporting_delay"]))
+    if by_id["level"].chart:
+        charts.append(_level(tables, by_id["level"]))
+    if tables["in_force"]["lives"].count():
+        charts.append(_in_force(tables["in_force"], by_id["bulk_transfer"]))
+    return [*charts, _rows(tables["row_accounting"])]
+
+
+def _period(dates: pl.Series) -> str:
+    return f"{month(dates[0])} to {month(dates[-1])}" if len(dates) else "in the period studied"
+
+
+def _timeline(params: TimelineParams, tables: Tables, shock: Finding) -> Chart:
+    curve, worst = tables["hazard_curve"], tables["shock"].filter(shock.is_weakness)
+    late = curve["nowcast_hazard"].count() > 0
+    if late or worst.height:
+        # Close enough to see weeks, with a winter or two for comparison.
+        focus = next(iter(worst["date"]), None) or curve["date"][-1]
+        curve = curve.filter(pl.col("date").is_between(focus - 1.5 * YEAR, focus + 1.5 * YEAR))
+    elif curve.height:
+        curve = curve.filter(pl.col("date") > curve["date"][-1] - 10 * YEAR)
+    drawn = [line for line in LINES if curve[line[0]].count()]
+    marks = [mark for line in drawn for mark in _line(curve, *line)]
+    x = Axis(format="date")
+    if drawn:
+        first, last = curve["date"][0], curve["date"][-1]
+        # Room on the right for the lines' names.
+        x = Axis(format="date", low=first, high=last + (last - first) * 0.3 + timedelta(1))
+    else:
+        x = Axis(low=0, high=1, hidden=True)
+        marks.append(Label(x=0.5, y=0.5, text="Too few deaths to draw without revealing them", side="centre"))
+    nowcast = (
+        f" The nowcast adds the deaths not yet reported, and fades where under {percent(LEAST_REPORTED)} are in."
+        if late
+        else ""
+    )
+    return Chart(
+        id="timeline",
+        title=_message(params, worst, shock, late),
+        subtitle=f"Yearly death rate, averaged over {count(params.bandwidth_days, 'day')}, {_period(curve['date'])}",
+        summary=f"{shock.headline}{nowcast} Deaths are pooled in tens or more, so that no one date of death shows.",
+        table="hazard_curve",
+        finding="shock",
+        panels=(Panel(x=x, y=Axis(format="percent", low=0), marks=tuple(marks)),),
+    )
+
+
+def _line(curve: pl.DataFrame, column: str, name: str, colour: Colour) -> list[Mark]:
+    dates, rates, marks = curve["date"], curve[column], list[Mark]()
+    day, rate = curve.select("date", column).drop_nulls().row(-1)
+    if column == "nowcast_hazard":
+        marks.append(Line(x=dates, y=rates, colour=colour, faded=True))
+        rates = rates.set((curve["reported_share"] < LEAST_REPORTED).fill_null(True), None)
+    return [
+        *marks,
+        Line(x=dates, y=rates, name=name, colour=colour, dashed=column == "seasonal_norm"),
+        Label(x=day, y=rate, text=name, colour=colour),
+    ]
+
+
+def _message(params: TimelineParams, worst: pl.DataFrame, shock: Finding, late: bool) -> str:
+    if not shock.tested:
+        return "The death rate through time"
+    if not shock.is_weakness:
+        return "No shock stands out, even allowing for late reports" if late else "No shock stands out from the seasons"
+    if worst.is_empty():
+        return "A few deaths came unusually close together"
+    run = worst.row(0, named=True)
+    if run["reported_share"] >= HIDDEN:
+        return f"Deaths ran at {figure(run['ratio'], 2)} times the norm in {month(run['date'])}"
+    if run["later_deaths"] is None:
+        return f"Late reports hide a shock in {month(run['date'])}; the nowcast reveals it"
+    if is_confirmed(run, SHOCK.under(params)):
+        return f"Late reports hid a shock in {month(run['date'])}; the nowcast saw it, and a later extract confirms it"
+    return f"The nowcast shows a shock in {month(run['date'])}; a later extract does not"
+
+
+def _nowcast(nowcast: pl.DataFrame, findings: Findings) -> Chart:
+    months, check = nowcast.tail(MONTHS_SHOWN).with_row_index("at"), findings["nowcast_check"]
+    starts = [date.fromisoformat(f"{name}-01") for name in months["month"]]
+    firm = pl.col("reported_share") >= LEAST_REPORTED
+    estimated = months.drop_nulls("nowcast_deaths")
+    bars: tuple[tuple[pl.DataFrame, str, str, Colour], ...] = (
+        (estimated.filter(firm), "nowcast_deaths", "Nowcast", "orange"),
+        (estimated.filter(~firm), "nowcast_deaths", "Too early to say", "pale"),
+        (months.drop_nulls("reported"), "reported", "As reported", "navy"),
+    )
+    marks: list[Mark] = [
+        Bars(at=rows["at"], length=rows[column], name=name, colour=colour)
+        for rows, column, name, colour in bars
+        if rows.height
+    ]
+    for at, deaths, error in estimated.filter(firm).select("at", "nowcast_deaths", "std_error").rows():
+        marks.append(Line(x=[at, at], y=[max(deaths - Z_95 * error, 0), deaths + Z_95 * error], colour="ink"))
+    if months["later_deaths"].count():
+        marks.append(
+            Points(
+                x=months["at"], y=months["later_deaths"], name="Later extract", colour="teal", shape="diamond", size=11
+            )
+        )
+    title = {
+        "green": "The later extract bears out the nowcast",
+        "amber": "The nowcast came closer than the reports, but missed",
+        "red": "The nowcast did no better than the deaths reported",
+    }.get(check.status, "Recent deaths, with those still to be reported")
+    x = Axis(categories=tuple(f"{start:%b}" for start in starts))
+    return Chart(
+        id="nowcast",
+        title=title,
+        subtitle=f"Deaths in each month, {_period(pl.Series(starts))}",
+        summary=f"{(check if check.tested else findings['nowcast']).headline} Upright lines are 95% ranges. Counts are "
+        "rounded to tens, and those under ten are left out. The last month may be a part month.",
+        table="nowcast",
+        finding="nowcast_check" if check.tested else "nowcast",
+        panels=(Panel(x=x, y=Axis(title="Deaths", low=0), marks=tuple(marks), legend=True),),
+    )
+
+
+def _delay(delay: pl.DataFrame, finding: Finding) -> Chart:
+    assert finding.rule
+    year, share = delay.filter(pl.col("days") <= 371), dict(delay.rows())[91]
+    marks = (
+        Yardstick(axis="y", at=finding.rule["amber"], text=f"Pass mark at three months: {finding.rule['amber']:.0%}"),
+        Line(x=year["days"], y=year["reported_share"], name="Reported"),
+        Points(x=[91], y=[share], colour="orange", size=10),
+        Label(x=98, y=share - 0.05, text=f"{share:.0%} at three months", colour="navy"),
+    )
+    x = Axis(title="Days since death", low=0, high=371, ticks=(0, 30, 91, 182, 273, 365))
+    return Chart(
+        id="delay",
+        title=f"{share:.0%} of deaths are reported within three months",
+        subtitle="Share of deaths reported, by the time since the death",
+        summary=finding.detail,
+        table="delay",
+        finding="reporting_delay",
+        panels=(Panel(x=x, y=Axis(format="percent", low=0, high=1.05), marks=marks),),
+    )
+
+
+def _level(tables: Tables, finding: Finding) -> Chart:
+    level = tables["level"]
+    shown = level.with_columns(stretch=pl.col("upper").is_null().cum_sum()).drop_nulls()
+    day, peak = shown.select("date", "multiplier").row(shown["multiplier"].arg_max() or 0)
+    # The range is widest at the ends, and would flatten the rest.
+    top = max(2, 1.35 * peak)
+    marks = (
+        *(
+            Band(x=part["date"], low=part["lower"], high=part["upper"].clip(upper_bound=top))
+            for part in shown.partition_by("stretch")
+        ),
+        Yardstick(axis="y", at=1, text="Average"),
+        Line(x=level["date"], y=level["multiplier"], name="Level"),
+    )
+    knots = figure(tables["spline"]["knots_per_year"][0], 2)
+    return Chart(
+        id="level",
+        title=f"Age for age, mortality was highest in {month(day)}",
+        subtitle=f"Mortality as a multiple of its average, {_period(level['date'])}; knots a year: {knots}",
+        summary=f"{finding.headline} The band is a 95% range. Stretches with under ten deaths are left out.",
+        table="level",
+        finding="level",
+        panels=(Panel(x=Axis(format="date"), y=Axis(low=0, high=top), marks=marks),),
+    )
