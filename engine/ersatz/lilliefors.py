@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Floats
+from engine.ersatz import kolmogorov
 from engine.ersatz.likelihood import CURVES, CurveFit
 from engine.ersatz.newton import quietly
 from engine.memory import Memory
@@ -60,7 +61,7 @@ def distances(fit: CurveFit, ordered: Floats) -> Floats:
     """max(i/n − Fᵢ, Fᵢ − (i − 1)/n) down each sorted column: half a step more than the gap from a step's middle."""
     years = len(ordered)
     gaps = fit.cdf(ordered)
-    gaps -= (np.arange(years)[:, None] + 0.5) / years
+    gaps -= (np.arange(years, dtype=gaps.dtype)[:, None] + 0.5) / years
     return np.asarray(np.abs(gaps, out=gaps).max(axis=0) + 0.5 / years)
 
 
@@ -86,10 +87,12 @@ def _chunks(trials: int, years: int) -> list[int]:
 def _null_distances(family: str, years: int, shape: float, chunk: Chunk) -> Floats:
     curve = CURVES[family]
     samples = curve.draw(chunk.rng(), (chunk.trials, years), shape)
+    # Single precision is twice as quick and moves a distance by a millionth, but an extreme shape would overflow it.
+    samples = samples if curve.shape_matters else samples.astype(np.float32)
     samples.sort()
     # Arithmetic is quickest along the longer side.
     ordered = np.asarray(samples.T, order="C" if chunk.trials > years else "F")
-    return distances(curve.fit(ordered), ordered)
+    return distances(curve.fit(ordered), ordered).astype(np.float64)
 
 
 def _standard(distance: float, years: int) -> float:
@@ -105,7 +108,4 @@ def _rescaled(distance: float, years: int, other_years: int) -> float:
 def _kolmogorov(distance: float, years: int) -> float:
     if years > LONGEST_EXACT:
         return float(special.kolmogorov(_standard(distance, years)))
-    # Slow to import, and no other study needs it.
-    from scipy import stats
-
-    return float(stats.kstwo.sf(distance, years))
+    return kolmogorov.exceedance(distance, years)

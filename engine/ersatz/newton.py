@@ -50,7 +50,7 @@ def falling_root(
         following = np.where(trusted | np.isnan(value), newton, (low + high) / 2)
         return np.stack([following, low, high]), np.abs(following - x) > np.where(trusted, last_step, last_step**2)
 
-    return np.asarray(settle(step, np.stack(np.broadcast_arrays(start, *bracket)), *data)[0])
+    return np.asarray(settle(step, np.stack(np.broadcast_arrays(start, *bracket), dtype=start.dtype), *data)[0])
 
 
 def mean_product(first: Floats, second: Floats) -> Floats:

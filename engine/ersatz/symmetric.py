@@ -204,7 +204,7 @@ def _step(bell: LogisticBell | T4Bell, state: Floats, losses: Floats) -> tuple[F
     a, b = (bb * push + ab * (1 - spread)) / determinant, (ab * push + aa * (1 - spread)) / determinant
     size = np.maximum(np.abs(a), np.abs(b))
     trusted = (size < LONGEST_STEP) & (determinant > 0) & (aa > 0)
-    steepest = bell.pull(np.zeros(1))[1]
+    steepest = bell.pull(np.zeros(1, z.dtype))[1]
     shift = np.where(trusted, a / (1 + b), push / steepest)
     stretch = np.where(
         trusted, 1 / (1 + b), np.exp(((spread - 1) / (bb - 1 + spread)).clip(-LONGEST_STEP, LONGEST_STEP))
