@@ -31,7 +31,9 @@ def _cohort_effect(params: CohortParams, tables: Tables) -> Chart:
     effect, cohort_range = tables["cohort_effect"], findings.measures(tables)["cohort_range"]
     fitted, lower, upper = (np.expm1(effect[name].to_numpy()) for name in ("fitted", "lower", "upper"))
     births, middle = [_day(year) for year in effect["cohort"]], len(effect) // 2
-    reach = round_up(max(0.3, 1.2 * np.abs(fitted).max()))
+    # A corner cohort with few deaths has a band that would flatten the curve, so the axis follows it only so far.
+    band_reach = min(1, np.nan_to_num(np.abs([lower, upper])).max())
+    reach = round_up(max(0.3, 1.2 * np.abs(fitted).max(), band_reach))
     # The curve peaks or dips in the middle, which leaves room for a label on either side of it there.
     peaks = fitted[middle] >= 0
     gap = findings.gap(cohort_range)
