@@ -1,0 +1,237 @@
+"""Whether the basis fits, what it says of the table in use, and how far it could be out."""
+
+from typing import Any
+
+import polars as pl
+from scipy.special import chdtrc
+
+from engine.findings import SEVERITY, Finding, Status
+from engine.mortality import audit_findings
+from engine.mortality.disclosure import FEWEST_LIVES, about
+from engine.mortality.graduation import disclosure
+from engine.mortality.graduation.credibility import factor_credibility
+from engine.mortality.graduation.fit_tables import NOT_CONVERGED
+from engine.mortality.graduation.params import LAW_NAMES, GraduationParams
+from engine.mortality.graduation.rules import ACTUAL_EXPECTED, FIT
+from engine.mortality.laws import LAWS
+from engine.mortality.survival.findings import group_name
+from engine.study import Tables
+from engine.wording import count, figure, listing, percent
+
+# An age counts in the test of fit if it expects this many deaths.
+ENOUGH_EXPECTED = 5
+# Laws whose AICs are this close cannot be told apart.
+CLOSE_AIC = 2
+
+
+def judge(params: GraduationParams, tables: Tables) -> list[Finding]:
+    checks = audit_findings.check_findings(params, tables)
+    own = [factor_credibility(params, tables), _actual_expected(params, tables), _fit(params, tables)]
+    weaknesses = sorted((f for f in (*checks, *own) if f.is_weakness), key=lambda f: -SEVERITY[f.status])
+    findings = [
+        *weaknesses,
+        *(finding for finding in own[::-1] if finding.tested and not finding.is_weakness),
+        _mis_estimation(params, tables),
+        _law_choice(params, tables),
+        _binomial_discard(tables),
+        *(finding for finding in own if not finding.tested),
+        audit_findings.data_quality(checks),
+        *(finding for finding in checks if not finding.is_weakness),
+        audit_findings.file_reading(tables),
+    ]
+    drawn = drawable(disclosure.disclose(tables))
+    return [f if f.chart in drawn else f.model_copy(update={"chart": None}) for f in findings]
+
+
+def drawable(shown: Tables) -> list[str]:
+    """The charts that the viewers' tables have something for."""
+    needs = {
+        "rates": True,
+        "factors": shown["effects"]["lower"].count(),
+        "actual_expected": shown["actual_expected"].remove(basis="model", weight="lives")["ratio"].count(),
+        "laws": shown["models"]["aic"].count() > 1,
+        "residuals": shown["residuals"]["deviance_residual"].count(),
+        "annuities": shown["annuities"]["mis_estimation"].count(),
+        "exits": shown["decrements"].height,
+        "binomial": shown["comparison"].filter(model="binomial")["deaths_used"].count(),
+    }
+    return [chart for chart, enough in needs.items() if enough]
+
+
+def _values(tables: Tables) -> dict[str, float]:
+    """The value of the pensions in payment on each basis, if they are many enough to speak of."""
+    rows = tables["valuation"].filter(pl.col("lives") >= FEWEST_LIVES).drop_nulls("value")
+    return dict(rows.select("basis", "value").rows())
+
+
+def _rounded(amount: float) -> float:
+    return float(f"{amount:.2g}")
+
+
+def _fit(params: GraduationParams, tables: Tables) -> Finding:
+    rule, law = FIT.under(params), f"{LAW_NAMES[params.laws[0]]} law"
+    common: dict[str, Any] = {"id": rule.id, "rule": rule, "chart": "rates", "table": "residuals"}
+    if tables["models"]["note"][0] == NOT_CONVERGED:
+        return Finding(
+            status="red",
+            headline=f"The {law} could not be fitted to this data, so it gives no rates or annuities.",
+            detail="The search for its parameters did not converge. Try a simpler law, fewer factors or more data.",
+            **common,
+        )
+    ages = tables["residuals"].filter(pl.col("expected") >= ENOUGH_EXPECTED)
+    df = ages.height - len(LAWS[params.laws[0]].terms)
+    if df < 1:
+        headline = f"There are too few deaths at each age to test whether the {law} fits."
+        return Finding(status="info", tested=False, headline=headline, **common)
+    chi_square = float((ages["deviance_residual"] ** 2).sum())
+    chance = float(chdtrc(df, chi_square))
+    status, span = rule.grade(chance), f"from age {ages['age'][0]} to {ages['age'][-1]}"
+    worst = ages.row(ages["deviance_residual"].abs().arg_max() or 0, named=True)
+    gap = worst["deaths"] / worst["expected"] - 1
+    miss = f"at age {worst['age']} deaths are {percent(abs(gap), 1)} {'above' if gap > 0 else 'below'} it"
+    headline = {
+        "green": f"The {law} follows the deaths {span} as closely as chance allows.",
+        "amber": f"The {law} strays from the deaths by more than chance would usually explain: {miss}.",
+    }.get(status, f"The {law} does not fit the deaths: {miss}. Try another law before relying on its rates.")
+    odds = f"about {percent(chance, 1)}" if chance >= 1e-4 else "under 0.01%"
+    return Finding(
+        status=status,
+        headline=headline,
+        detail=f"If the law were right, gaps this large would arise {odds} of the time (chi-square {chi_square:,.0f} "
+        f"on {count(df, 'degree')} of freedom). Ages expecting under five deaths are not tested, and rates outside "
+        "those ages rest on the law's shape alone.",
+        **common,
+    )
+
+
+def judged_weight(params: GraduationParams, tables: Tables) -> str:
+    """Amounts mislead until ended pensions have been brought up to date."""
+    amounts = tables["actual_expected"].filter(weight="amounts")["ratio"].count()
+    return "amounts" if params.pension_increase and amounts else "lives"
+
+
+def _actual_expected(params: GraduationParams, tables: Tables) -> Finding:
+    rule, weight = ACTUAL_EXPECTED.under(params), judged_weight(params, tables)
+    common: dict[str, Any] = {"id": rule.id, "rule": rule, "table": "actual_expected"}
+    totals = tables["actual_expected"].filter(basis="table", group="all").drop_nulls("ratio")
+    ratios = {row["weight"]: (row["ratio"], row["std_error"]) for row in totals.rows(named=True)}
+    if weight not in ratios:
+        headline = "Deaths were not compared with a mortality table: that needs a file of its rates."
+        return Finding(status="info", tested=False, headline=headline, **common)
+    ratio, error = ratios[weight]
+    gap, reach = abs(ratio - 1), rule["errors"] * error
+    status: Status = "green" if gap <= reach else "red" if gap >= rule["red"] else "amber"
+    deaths = "Deaths" if weight == "lives" else "Weighted by pension, deaths"
+    side, cost = ("above", "overstates") if ratio > 1 else ("below", "understates")
+    headline = (
+        f"{deaths} are {percent(gap)} {side} what the table expects, so it {cost} how long these pensioners live."
+    )
+    if status == "green":
+        headline = f"{deaths} are {ratio:.0%} of what the table expects, a gap that chance could explain."
+    details = [f"Chance alone could move this by about {figure(100 * reach, 2)} points either way."]
+    if weight == "lives" and "amounts" in ratios:
+        details.append(
+            f"Weighted by pension it is {ratios['amounts'][0]:.0%}, which is too low if pensions have been rising: "
+            "give the yearly pension increase to judge by amounts."
+        )
+    values, change = _values(tables), None
+    if {"table", f"table_by_{weight}"} <= values.keys():
+        change = _rounded(values[f"table_by_{weight}"] - values["table"])
+        details.append(
+            f"Scaling the table to match would {'raise' if change > 0 else 'lower'} the value of pensions in payment "
+            f"by {params.money(abs(change), 2)}."
+        )
+    amount = params.amount(change and abs(change))
+    return Finding(
+        status=status, headline=headline, detail=" ".join(details), amount=amount, chart="actual_expected", **common
+    )
+
+
+def quoted_life(tables: Tables) -> str:
+    """As in " for women, north", or nothing where there are no factors."""
+    levels = tables["effects"].filter("quoted").drop_nulls("level").filter(pl.col("level") != "known")["level"]
+    return f" for {group_name(', '.join(levels))}" if len(levels) else ""
+
+
+def _mis_estimation(params: GraduationParams, tables: Tables) -> Finding:
+    common: dict[str, Any] = {"id": "mis_estimation", "status": "info", "table": "annuities", "use": "capital"}
+    annuities = tables["annuities"].drop_nulls("mis_estimation")
+    if annuities.is_empty() or not disclosure.may_quote(tables):
+        headline = "No annuity can be quoted, so we cannot say how far one could be out."
+        detail = "That needs a fitted law, an age under 120, and ten lives like the one quoted."
+        return Finding(tested=False, headline=headline, detail=detail, **common)
+    age, annuity, share, _ = annuities.row(0)
+    detail = (
+        f"A pension of 1 a year from age {age:g}{quoted_life(tables)} is worth {annuity:.2f} at "
+        f"{percent(params.interest, 3)} interest. The risk comes from having only so many deaths to learn from, and "
+        "takes the law and factors to be right."
+    )
+    gain = tables["valuation"].filter(basis=params.laws[0])["mis_estimation"].drop_nulls()
+    value = _values(tables).get(params.laws[0])
+    amount = _rounded(gain[0]) if value and len(gain) else None
+    if value and amount is not None:
+        detail += (
+            f" The pensions in payment to the lives studied are worth about {params.money(_rounded(value), 2)}, and "
+            f"at the same level could cost {params.money(amount, 2)} more."
+        )
+    return Finding(
+        headline=f"With this much data the annuity at age {age:g} could be {percent(share)} too low at the 1-in-200 "
+        "level, before any allowance for future improvements.",
+        detail=detail,
+        amount=params.amount(amount),
+        chart="annuities",
+        **common,
+    )
+
+
+def _law_choice(params: GraduationParams, tables: Tables) -> Finding:
+    models, own = tables["models"], LAW_NAMES[params.laws[0]]
+    ranked = models.drop_nulls("aic").sort("aic", maintain_order=True)
+    names = [LAW_NAMES[law] for law in ranked["law"]]
+    details, amount = [], None
+    if len(names) < 2:
+        headline = f"Only the {names[0]} law was fitted, so" if names else "No law could be fitted, so"
+        headline += " we cannot say whether another would describe these lives better."
+    else:
+        close = [name for name, aic in zip(names, ranked["aic"], strict=True) if aic - ranked["aic"][0] < CLOSE_AIC]
+        standing = "is about as good" if own in close else "is worse" if own in names else "could not be fitted"
+        verdict = " and is the one in use" if own == names[0] else f"; {own}, the one in use, {standing}"
+        headline = f"Of {count(len(names), 'law', words=True)} fitted, {names[0]} describes these lives best{verdict}."
+        by_bic = LAW_NAMES[ranked.sort("bic", maintain_order=True)["law"][0]]
+        details.append(f"Laws are ranked by AIC. BIC, which charges more for each parameter, prefers {by_bic}.")
+    values = [value for basis, value in _values(tables).items() if basis in LAWS]
+    if len(values) > 1:
+        amount = _rounded(max(values) - min(values))
+        details.append(f"The choice of law moves the value of pensions in payment by up to {params.money(amount, 2)}.")
+    for note, words in (
+        ("boundary", "A term ran to zero, leaving a simpler law, in"),
+        (NOT_CONVERGED, "No fit was found for"),
+    ):
+        if noted := [LAW_NAMES[law] for law in models.filter(note=note)["law"]]:
+            details.append(f"{words} {listing(noted)}.")
+    return Finding(
+        id="law_choice",
+        status="info",
+        headline=headline,
+        detail=" ".join(details),
+        amount=params.amount(amount),
+        chart="laws",
+        table="models",
+    )
+
+
+def _binomial_discard(tables: Tables) -> Finding:
+    common: dict[str, Any] = {"id": "binomial_discard", "status": "info", "table": "comparison"}
+    binomial = tables["comparison"].filter(model="binomial").drop_nulls("deaths_used")
+    if binomial.is_empty():
+        headline = "We could not show what a yearly model would ignore: that needs dates."
+        return Finding(tested=False, headline=headline, **common)
+    deaths = int(tables["residuals"]["deaths"].sum())
+    return Finding(
+        headline=f"A yearly model would ignore {about(deaths - binomial['deaths_used'][0])} of {about(deaths)} deaths, "
+        f"and {binomial['exposure_discarded'][0] or 0:.0%} of the years lived.",
+        detail="A binomial model needs each life in view for a whole calendar year, so it drops joiners, leavers and "
+        "part years. The basis here uses every day of every life.",
+        chart="binomial",
+        **common,
+    )
