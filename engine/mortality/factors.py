@@ -236,7 +236,11 @@ def _without_factors(seen: Experience, start_age: float) -> Design:
 def _is_numeric(extract: Extract, name: str) -> bool:
     if name in ("pension", "entry_age", "exit_age"):
         return name in extract.found
-    return name in extract.table.others and extract.table.kind(name) == "number"
+    if name not in extract.table.others:
+        return False
+    # A spread of cells without a digit among them saves a look at the whole column.
+    spread = extract.table.cells[name].gather_every(1 + extract.rows // 1000).drop_nulls().cast(str)
+    return (spread.is_empty() or spread.str.contains(r"\d").any()) and extract.table.kind(name) == "number"
 
 
 def _factor(seen: Experience, params: ExtractParams, name: str, lives: Lives) -> Factor:

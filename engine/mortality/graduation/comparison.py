@@ -14,11 +14,11 @@ from engine.mortality.accounting import Calendar
 from engine.mortality.arrays import YEAR
 from engine.mortality.experience import Experience
 from engine.mortality.factors import Design
+from engine.mortality.laws import CENTRE
 from engine.mortality.terms import Marks, Matrix, Terms, in_years, tabulate
 from engine.mortality.yearly_trials import QUARTER_DAYS, Trials, yearly_trials
 from engine.newton import Maximum, maximise
 
-CENTRE = 75
 SCHEMA = {"model": str, "intercept": float, "age": float, "deaths_used": int, "exposure_discarded": float}
 
 
