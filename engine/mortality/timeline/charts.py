@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from typing import Literal
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from engine.charts import Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Pa
 from engine.findings import Finding
 from engine.mortality.risk_sets import Z_95
 from engine.mortality.survival.charts import _in_force, _rows
-from engine.mortality.timeline.findings import is_confirmed
+from engine.mortality.timeline.findings import clearest_peak, is_confirmed
 from engine.mortality.timeline.params import TimelineParams
 from engine.mortality.timeline.rules import LEAST_REPORTED, SHOCK
 from engine.study import Tables
@@ -22,6 +23,8 @@ LINES: tuple[tuple[str, str, Colour], ...] = (
     ("nowcast_hazard", "Nowcast", "orange"),
     ("hazard", "As reported", "navy"),
 )
+# Where these two are named in a shock, since they end together.
+PEAK_SIDES: dict[str, Literal["left", "right"]] = {"later_hazard": "left", "nowcast_hazard": "right"}
 YEAR = timedelta(365)
 # A shock is hidden if less of it than this had been reported.
 HIDDEN = 0.75
@@ -56,7 +59,7 @@ def _timeline(params: TimelineParams, tables: Tables, shock: Finding) -> Chart:
     elif curve.height:
         curve = curve.filter(pl.col("date") > curve["date"][-1] - 10 * YEAR)
     drawn = [line for line in LINES if curve[line[0]].count()]
-    marks = [mark for line in drawn for mark in _line(curve, *line)]
+    marks = [mark for line in drawn for mark in _line(curve, *line, at_peak=late and worst.height > 0)]
     x = Axis(format="date")
     if drawn:
         first, last = curve["date"][0], curve["date"][-1]
@@ -81,16 +84,18 @@ def _timeline(params: TimelineParams, tables: Tables, shock: Finding) -> Chart:
     )
 
 
-def _line(curve: pl.DataFrame, column: str, name: str, colour: Colour) -> list[Mark]:
+def _line(curve: pl.DataFrame, column: str, name: str, colour: Colour, at_peak: bool) -> list[Mark]:
     dates, rates, marks = curve["date"], curve[column], list[Mark]()
-    day, rate = curve.select("date", column).drop_nulls().row(-1)
+    points, side = curve.select("date", column).drop_nulls(), PEAK_SIDES.get(column) if at_peak else None
+    day, rate = points.row(points[column].arg_max() or 0) if side else points.row(-1)
+    clear = timedelta({"left": -20, "right": 20}.get(side or "", 0))
     if column == "nowcast_hazard":
         marks.append(Line(x=dates, y=rates, colour=colour, faded=True))
         rates = rates.set((curve["reported_share"] < LEAST_REPORTED).fill_null(True), None)
     return [
         *marks,
         Line(x=dates, y=rates, name=name, colour=colour, dashed=column == "seasonal_norm"),
-        Label(x=day, y=rate, text=name, colour=colour),
+        Label(x=day + clear, y=rate, text=name, colour=colour, side=side or "right"),
     ]
 
 
@@ -107,7 +112,7 @@ def _message(params: TimelineParams, worst: pl.DataFrame, shock: Finding, late: 
     if run["later_deaths"] is None:
         return f"Late reports hide a shock in {month(run['date'])}; the nowcast reveals it"
     if is_confirmed(run, SHOCK.under(params)):
-        return f"Late reports hid a shock in {month(run['date'])}; the nowcast saw it, and a later extract confirms it"
+        return "Late reports hid a shock; the nowcast saw it and a later extract confirms it"
     return f"The nowcast shows a shock in {month(run['date'])}; a later extract does not"
 
 
@@ -118,7 +123,7 @@ def _nowcast(nowcast: pl.DataFrame, findings: Findings) -> Chart:
     estimated = months.drop_nulls("nowcast_deaths")
     bars: tuple[tuple[pl.DataFrame, str, str, Colour], ...] = (
         (estimated.filter(firm), "nowcast_deaths", "Nowcast", "orange"),
-        (estimated.filter(~firm), "nowcast_deaths", "Too early to say", "pale"),
+        (estimated.filter(~firm), "nowcast_deaths", "", "pale"),
         (months.drop_nulls("reported"), "reported", "As reported", "navy"),
     )
     marks: list[Mark] = [
@@ -128,6 +133,8 @@ def _nowcast(nowcast: pl.DataFrame, findings: Findings) -> Chart:
     ]
     for at, deaths, error in estimated.filter(firm).select("at", "nowcast_deaths", "std_error").rows():
         marks.append(Line(x=[at, at], y=[max(deaths - Z_95 * error, 0), deaths + Z_95 * error], colour="ink"))
+    for at, deaths in estimated.filter(~firm).select("at", "nowcast_deaths").head(1).rows():
+        marks.append(Label(x=at, y=1.1 * deaths, text="Too early", colour="grey", side="above"))
     if months["later_deaths"].count():
         marks.append(
             Points(
@@ -156,7 +163,8 @@ def _delay(delay: pl.DataFrame, finding: Finding) -> Chart:
     assert finding.rule
     year, share = delay.filter(pl.col("days") <= 371), dict(delay.rows())[91]
     marks = (
-        Yardstick(axis="y", at=finding.rule["amber"], text=f"Pass mark at three months: {finding.rule['amber']:.0%}"),
+        Points(x=[91], y=[finding.rule["amber"]], colour="ink", shape="diamond", size=9),
+        Label(x=86, y=finding.rule["amber"], text="Pass mark", side="left"),
         Line(x=year["days"], y=year["reported_share"], name="Reported"),
         Points(x=[91], y=[share], colour="orange", size=10),
         Label(x=98, y=share - 0.05, text=f"{share:.0%} at three months", colour="navy"),
@@ -176,23 +184,24 @@ def _delay(delay: pl.DataFrame, finding: Finding) -> Chart:
 def _level(tables: Tables, finding: Finding) -> Chart:
     level = tables["level"]
     shown = level.with_columns(stretch=pl.col("upper").is_null().cum_sum()).drop_nulls()
-    day, peak = shown.select("date", "multiplier").row(shown["multiplier"].arg_max() or 0)
+    peak = clearest_peak(shown)
     # The range is widest at the ends, and would flatten the rest.
-    top = max(2, 1.35 * peak)
+    top = max(2, 1.35 * max(shown["multiplier"]))
     marks = (
         *(
             Band(x=part["date"], low=part["lower"], high=part["upper"].clip(upper_bound=top))
             for part in shown.partition_by("stretch")
         ),
-        Yardstick(axis="y", at=1, text="Average"),
+        Yardstick(axis="y", at=1),
         Line(x=level["date"], y=level["multiplier"], name="Level"),
     )
     knots = figure(tables["spline"]["knots_per_year"][0], 2)
     return Chart(
         id="level",
-        title=f"Age for age, mortality was highest in {month(day)}",
+        title=f"Age for age, mortality peaked in {month(peak[0])}" if peak else "Age for age, no peak stands out",
         subtitle=f"Mortality as a multiple of its average, {_period(level['date'])}; knots a year: {knots}",
-        summary=f"{finding.headline} The band is a 95% range. Stretches with under ten deaths are left out.",
+        summary=f"{finding.headline} The dashed line is the average, and the band a 95% range. Stretches with under "
+        f"ten deaths, or under {percent(LEAST_REPORTED)} reported, are left out.",
         table="level",
         finding="level",
         panels=(Panel(x=Axis(format="date"), y=Axis(low=0, high=top), marks=marks),),

@@ -12,6 +12,7 @@ from engine.arrays import Floats
 from engine.mortality.disclosure import FEWEST_LIVES, disclose_extract, in_tens
 from engine.mortality.timeline.days import Daily
 from engine.mortality.timeline.fits import RUN_DAYS
+from engine.mortality.timeline.rules import LEAST_REPORTED
 from engine.study import Tables
 
 WEEK = 7
@@ -45,9 +46,7 @@ def disclose(tables: Tables) -> Tables:
     deaths, share = pl.col("deaths"), pl.col("reported_share").round(2)
     shown = {
         "hazard_curve": tables["hazard_curve"].with_columns(cs.float().round_sig_figs(3)),
-        "level": weekly(tables["level"]).select(
-            "date", pl.when(pl.col("interval_deaths") >= FEWEST_LIVES).then(cs.float().round(2)).name.keep()
-        ),
+        "level": _level(tables["level"]),
         "seasonality": tables["seasonality"].filter(enough).with_columns(cs.float().round_sig_figs(2)),
         "shock": _shock(tables["shock"]),
         "nowcast": _nowcast(tables["nowcast"]),
@@ -65,6 +64,11 @@ def disclose(tables: Tables) -> Tables:
             reported_share=pl.when(pl.col("earlier_deaths") >= FEWEST_LIVES).then(share),
         )
     return shown | disclose_extract(tables)
+
+
+def _level(level: pl.DataFrame) -> pl.DataFrame:
+    firm = (pl.col("interval_deaths") >= FEWEST_LIVES) & (pl.col("reported_share") >= LEAST_REPORTED)
+    return weekly(level).select("date", pl.when(firm).then(pl.col("multiplier", "lower", "upper").round(2)).name.keep())
 
 
 def _shock(shock: pl.DataFrame) -> pl.DataFrame:

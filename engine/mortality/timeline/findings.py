@@ -212,29 +212,41 @@ def _change(log_ratio: float, decimals: int = 0) -> str:
     return f"{math.expm1(min(log_ratio, 20)):+,.{decimals}%}".replace("-", "−")
 
 
+def clearest_peak(level: pl.DataFrame) -> tuple[date, float, float, float] | None:
+    """The row with the highest lower limit, since the highest estimate is often a loose end.
+
+    It must be three standard errors above average: somewhere in a long period, chance alone gives two.
+    """
+    f, low = pl.col("multiplier").log(), pl.col("lower").log()
+    above = level.drop_nulls().filter(f > 3 * (f - low) / Z_95).sort("lower", "multiplier", maintain_order=True)
+    return above.row(-1) if above.height else None
+
+
 def _level(tables: Tables, shown: Tables) -> Finding:
     asked, intervals, knots, converged = tables["spline"].row(0)
     details = []
     if intervals < asked:
         details.append(
             f"The curve has {count(intervals, 'piece')}, not the {asked:,} asked for ({figure(knots, 2)} knots a "
-            "year): each must hold a death, and there is a limit to their number. Start later to see more detail."
+            "year): some would have held too few deaths, or there would be too many. Start later for more detail."
         )
     if not converged:
         headline = "The fit of the level of mortality did not converge, so no figures are given."
         return _untested("level", headline, " ".join([*details, "Try fewer knots, or allow for fewer columns."]))
-    compared = tables["knots"].drop_nulls().sort("bic")
+    compared = tables["knots"].sort("bic")
     if compared.height > 1:
         best = count(int(compared["knots_per_year"][0]), "knot", words=True)
-        details.append(f"Of the curves compared, the one with {best} a year best balances fit and simplicity (BIC).")
+        details.append(
+            f"Of the {compared.height} curves compared, {best} a year best balances fit and simplicity (BIC)."
+        )
     level = shown["level"].drop_nulls()
     if level.is_empty():
         headline = "Too few deaths fall in each stretch of time to show the level of mortality. Try fewer knots."
-    else:
-        day, multiplier, lower, upper = level.row(level["multiplier"].arg_max() or 0)
-        headline = (
-            f"Age for age, mortality was highest in {month(day)}, at {multiplier:.1f} times the period's average."
-        )
+    elif peak := clearest_peak(level):
+        day, multiplier, lower, upper = peak
+        headline = f"Age for age, mortality peaked in {month(day)}, at {multiplier:.1f} times the period's average."
         details.insert(0, f"The 95% range there is {lower:.1f} to {upper:.1f}. Fewer knots flatten a short peak.")
+    else:
+        headline = "Age for age, mortality was at no time clearly above the period's average."
     chart = "level" if level.height else None
     return Finding(id="level", status="info", headline=headline, detail=" ".join(details), chart=chart, table="level")

@@ -1,5 +1,6 @@
 """The tables that rest on a model: the level, the seasons and the worst four weeks. A failed fit leaves them empty."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,13 +12,24 @@ from engine.memory import Memory
 from engine.mortality.arrays import YEAR
 from engine.mortality.risk_sets import Z_95
 from engine.mortality.timeline import bases, model
+from engine.mortality.timeline.bases import Basis
 from engine.mortality.timeline.days import Daily, around, ratio
 from engine.mortality.timeline.model import Fit, Model
+from engine.newton import Maximum
 from engine.study import Tables
 
 RUN_DAYS = 29
 KNOTS_COMPARED = (1, 2, 4, 6, 12)
-LEVEL = {"date": pl.Date, "multiplier": float, "lower": float, "upper": float, "interval_deaths": int}
+# Longer splines cost more to compare than the hint is worth.
+MOST_INTERVALS_COMPARED = 150
+LEVEL = {
+    "date": pl.Date,
+    "multiplier": float,
+    "lower": float,
+    "upper": float,
+    "interval_deaths": int,
+    "reported_share": float,
+}
 SHOCK = {
     **{"date": pl.Date, "deaths": int, "expected": float, "ratio": float, "deviance_residual": float},
     **{"reported_share": float, "later_deaths": int, "usual_deaths": float},
@@ -31,20 +43,36 @@ class Seasonal:
 
     model: Model
     fit: Fit
+    # Where the level's fit starts, and the fit of a day's term with those held.
+    life_terms: Floats
+    fit_days: Callable[[Basis], Maximum]
     knots: pl.DataFrame
     levels: Memory[Tables] = field(default_factory=Memory)
 
 
 def seasonal(of: Model) -> Seasonal:
-    fit, deaths = of.fit(bases.seasons(of.daily.days)), of.daily.deaths
-    rows = {}
+    basis, deaths = bases.seasons(of.daily.days), of.daily.deaths
+    fit = of.fit(basis, of.holding(of.usual_terms)(basis).parameters, of.usual_terms)
+    life_terms = fit.life_terms if fit.maximum.converged else of.usual_terms
+    fit_days, rows = of.holding(life_terms), {}
     for knots in KNOTS_COMPARED if fit.maximum.converged else ():
         intervals = bases.intervals_asked(len(deaths), knots)
-        if intervals not in rows and bases.intervals_possible(deaths, intervals) == intervals:
-            held = of.fit_days(bases.spline(len(deaths), intervals), fit.life_terms)
-            bic = (len(held.parameters) + len(fit.life_terms)) * np.log(len(of.entry)) - 2 * held.log_likelihood
-            rows[intervals] = (knots, intervals, *((held.log_likelihood, bic) if held.converged else (None, None)))
-    return Seasonal(of, fit, pl.DataFrame(list(rows.values()), KNOTS, orient="row"))
+        possible = bases.intervals_possible(deaths, min(intervals, MOST_INTERVALS_COMPARED))
+        if intervals == possible and intervals not in rows:
+            basis = bases.spline(len(deaths), intervals)
+            if _is_steady(held := fit_days(basis), basis, of.daily):
+                bic = (len(held.parameters) + len(life_terms)) * np.log(len(of.entry)) - 2 * held.log_likelihood
+                rows[intervals] = knots, intervals, held.log_likelihood, bic
+    return Seasonal(of, fit, life_terms, fit_days, pl.DataFrame(list(rows.values()), KNOTS, orient="row"))
+
+
+def _is_steady(held: Maximum, basis: Basis, daily: Daily) -> bool:
+    """Around a lone death a spline can plunge almost without end, and take the mean of f, and every multiplier, along.
+
+    Otherwise that mean has a standard error of about one over the root of the deaths.
+    """
+    mean = basis.totals(daily.open / daily.open.sum())
+    return bool(held.converged and mean @ held.covariance @ mean < (0.15 + 3 / np.sqrt(daily.deaths.sum())) ** 2)
 
 
 def seasonal_tables(fitted: Seasonal, later: Daily | None) -> Tables:
@@ -72,16 +100,23 @@ def _worst_run(of: Model, norm: Floats, later: Daily | None) -> tuple[float | No
 def level_tables(fitted: Seasonal, knots_per_year: float) -> Tables:
     of, daily = fitted.model, fitted.model.daily
     asked = bases.intervals_asked(len(daily.days), knots_per_year)
-    intervals = bases.intervals_possible(daily.deaths, asked)
-    basis = bases.spline(len(daily.days), intervals)
-    fit = of.fit(basis, fitted.fit.life_terms if fitted.fit.maximum.converged else None)
-    table = pl.DataFrame(schema=LEVEL)
-    if fit.maximum.converged:
+    intervals = asked
+    while True:
+        intervals = bases.intervals_possible(daily.deaths, intervals)
+        basis = bases.spline(len(daily.days), intervals)
+        held = fitted.fit_days(basis)
+        if (steady := _is_steady(held, basis, daily)) or intervals == 1:
+            break
+        intervals = intervals * 3 // 4
+    fit = of.fit(basis, held.parameters, fitted.life_terms)
+    table, converged = pl.DataFrame(schema=LEVEL), steady and fit.maximum.converged
+    if converged:
         f, error = model.level(of, fit)
         with np.errstate(over="ignore"):
             limits = [np.exp(f + z * error) for z in (0, -Z_95, Z_95)]
         deaths = np.bincount(basis.terms[0], daily.deaths).astype(int)[basis.terms[0]]
-        table = pl.DataFrame([daily.days, *limits, deaths], LEVEL, orient="col").filter(pl.Series(daily.at_risk > 0))
+        columns = [daily.days, *limits, deaths, of.seen]
+        table = pl.DataFrame(columns, LEVEL, orient="col").filter(pl.Series(daily.at_risk > 0))
     used = knots_per_year if intervals == asked else intervals * YEAR / len(daily.days)
     spline = {"intervals_asked": asked, "intervals": intervals, "knots_per_year": used}
-    return {"level": table, "spline": pl.DataFrame(spline | {"converged": fit.maximum.converged})}
+    return {"level": table, "spline": pl.DataFrame(spline | {"converged": converged})}

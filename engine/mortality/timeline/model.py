@@ -4,8 +4,10 @@ Age is the age at mid-window plus the years since, so the hazard is a life's wei
 can follow a straight line, so the day's term is fitted whole, and b times the years is taken off afterwards.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -18,6 +20,8 @@ from engine.mortality.timeline.days import Daily, in_view
 from engine.newton import Maximum, maximise
 
 LEAST_SEEN = 1e-6
+# A sound fit passes over the lives about five times. One that runs away is stopped, as not converged.
+MOST_PASSES = 100
 USUAL_SLOPE, MIDDLE_AGE = 0.1, 75
 
 
@@ -58,25 +62,34 @@ class Model:
     def years(self) -> Floats:
         return np.asarray((self.daily.days - self.daily.days.mean()) / YEAR)
 
-    def fit(self, basis: Basis, life_terms: Floats | None = None) -> Fit:
-        if life_terms is None:
-            life_terms = USUAL_SLOPE * np.eye(len(self.design.terms))[0]
-        start = np.append(self.fit_days(basis, life_terms).parameters, life_terms)
-        maximum = maximise(lambda parameters: self._likelihood(basis, parameters), start)
+    @property
+    def usual_terms(self) -> Floats:
+        return np.asarray(USUAL_SLOPE * np.eye(len(self.design.terms))[0])
+
+    def fit(self, basis: Basis, day_terms: Floats, life_terms: Floats) -> Fit:
+        """Every term together, from these starting values."""
+        passes = count()
+
+        def likelihood(parameters: Floats) -> tuple[float, Floats, Floats]:
+            return (
+                self._likelihood(basis, parameters) if next(passes) < MOST_PASSES else (np.nan, parameters, parameters)
+            )
+
+        maximum = maximise(likelihood, np.append(day_terms, life_terms))
         day_terms, life_terms = np.split(maximum.parameters, [len(basis.constant)])
         with np.errstate(all="ignore"):
             return Fit(basis, maximum, self._exposure(life_terms) * np.exp(basis.at(day_terms)))
 
-    def fit_days(self, basis: Basis, life_terms: Floats) -> Maximum:
-        """The day's term alone, with the effects of age and the factors held: a pass over the lives, then only days."""
-        exposure, deaths = self._exposure(life_terms) * self.seen, self.daily.deaths
-        held = float(self.design.death_totals @ life_terms)
+    def holding(self, life_terms: Floats) -> Callable[[Basis], Maximum]:
+        """Fits the day's term alone, with age and the factors held: one pass over the lives serves every fit."""
+        exposure, held = self._exposure(life_terms) * self.seen, float(self.design.death_totals @ life_terms)
+        start = np.log(self.daily.deaths.sum() / exposure.sum())
 
-        def likelihood(day_terms: Floats) -> tuple[float, Floats, Floats]:
-            value, gradient, hessian = self._of_days(basis, day_terms, exposure)
-            return value + held, gradient, hessian
+        def fit_days(basis: Basis) -> Maximum:
+            found = maximise(lambda day_terms: self._of_days(basis, day_terms, exposure), start * basis.constant)
+            return replace(found, log_likelihood=found.log_likelihood + held)
 
-        return maximise(likelihood, basis.constant * np.log(deaths.sum() / exposure.sum()))
+        return fit_days
 
     def _of_days(self, basis: Basis, day_terms: Floats, exposure: Floats) -> tuple[float, Floats, Floats]:
         f, deaths = basis.at(day_terms), self.daily.deaths
