@@ -14,6 +14,7 @@ from engine.mortality.accounting import Calendar
 from engine.mortality.arrays import YEAR
 from engine.mortality.experience import Experience
 from engine.mortality.factors import Design
+from engine.mortality.graduation.model import FIRST_SLOPE
 from engine.mortality.laws import CENTRE
 from engine.mortality.terms import Marks, Matrix, Terms, in_years, tabulate
 from engine.mortality.yearly_trials import QUARTER_DAYS, Trials, yearly_trials
@@ -55,9 +56,10 @@ def _pseudo_poisson(model: Design) -> tuple[Maximum, float]:
     youngest, marks = int(model.lives.start_age), list[Marks]()
     for moves, sign in ((exits, 1), (entries, -1)):
         # A running total at any age is a blend of those at the whole ages on either side.
-        part, whole = np.modf(np.maximum(in_years(moves.ages), model.lives.start_age) - youngest)
-        band, counts = whole.astype(np.int32), sign * moves.counts
-        marks += [(moves.units, band, counts * (1 - part)), (moves.units, band + 1, counts * part)]
+        years = np.maximum(in_years(moves.ages), model.lives.start_age) - youngest
+        band, counts = years.astype(np.int32), sign * moves.counts
+        upper = counts * (years - band)
+        marks += [(moves.units, band, counts - upper), (moves.units, band + 1, upper)]
     x = np.arange(marks[1][1].max()) + youngest + 0.5 - CENTRE
     net = tabulate(len(model.units), len(x) + 1, *marks)
     death_ages = ((np.ceil(in_years(deaths.ages)) - 0.5 - CENTRE) * deaths.counts).sum()
@@ -67,9 +69,9 @@ def _pseudo_poisson(model: Design) -> tuple[Maximum, float]:
         expected = _expected(model.units, net, x[:, None], parameters)
         return actual @ parameters - expected[0, 0], actual - expected[0], -expected
 
-    start = np.append(np.zeros(len(actual) - 1), 0.1)
-    start[0] = np.log(actual[0] / _expected(model.units, net, x[:, None], start)[0, 0])
-    return maximise(objective, start), float((net @ np.arange(len(x) + 1.0)).sum())
+    exposure = net.sum(axis=0)[:0:-1].cumsum()[::-1]
+    level = np.log(actual[0] / (exposure @ np.exp(FIRST_SLOPE * x)))
+    return maximise(objective, [level, *np.zeros(len(model.terms)), FIRST_SLOPE]), float(exposure.sum())
 
 
 def _binomial(model: Design, trials: Trials, start: Floats) -> Maximum:
