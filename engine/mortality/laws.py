@@ -3,7 +3,7 @@
 In every law a life's factor terms add to the intercept, so that is the first parameter, and may be an array.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -25,7 +25,7 @@ class Shape(NamedTuple):
     bends: Sequence[tuple[Floats, Sequence[Numbers]]] = ()
 
 
-class Law(Protocol):
+class Law(Hashable, Protocol):
     @property
     def terms(self) -> tuple[str, ...]: ...
 
@@ -56,7 +56,8 @@ class Logistic:
         given, x = dict(zip(self.terms, parameters, strict=True)), age - CENTRE
         z = log_mu = given["intercept"] + given["age"] * x
         slope: Numbers = 1.0
-        extras, bends = [], []
+        extras: list[Floats] = []
+        bends: list[tuple[Floats, list[Numbers]]] = []
         if "makeham" in given:
             log_mu, senescent = _log_sum(given["makeham"], z)
             slope = senescent

@@ -8,32 +8,28 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.mortality.laws import Law, Numbers
-from engine.mortality.quadrature import Points
+from engine.mortality.quadrature import Pieces, Points
 from engine.mortality.terms import Terms
 
-# Few enough for every intermediate array to stay in the processor's cache.
-POINTS_AT_ONCE = 30_000
 Derivatives = tuple[float, Floats, Floats]
 
 
 @dataclass(frozen=True)
 class Likelihood:
     deaths: Points
-    exposure: Points
+    exposure: Points | Pieces
     # The factor terms of each cell.
     terms: Terms
 
     def __call__(self, law: Law, parameters: Floats) -> Derivatives:
         """With its gradient and Hessian. The law's own parameters come first, then the factors'."""
-        parts = []
-        for points, died in ((self.deaths, True), (self.exposure, False)):
-            width = max(1, POINTS_AT_ONCE // len(points.weight))
-            for first in range(0, len(points.cell), width):
-                parts.append(self._part(law, parameters, points.part(slice(first, first + width)), died))
+        parts = [self._part(law, parameters, points, died=True) for points in self.deaths.blocks()]
+        parts += [self._part(law, parameters, points, died=False) for points in self.exposure.blocks()]
         value, gradient, hessian = map(sum, zip(*parts, strict=True))
-        return float(value), np.asarray(gradient), np.asarray(hessian)
+        return float(value), np.asarray(gradient), np.triu(hessian) + np.triu(hessian, 1).T
 
     def _part(self, law: Law, parameters: Floats, points: Points, died: bool) -> Derivatives:
+        """Only the upper triangle of the Hessian is filled."""
         own = len(law.terms)
         terms = np.array([*self.terms.of(points.cell).columns()]).reshape(-1, len(points.cell))
         shape = law.shape([parameters[0] + parameters[own:] @ terms, *parameters[1:own]], points.age)
@@ -51,13 +47,11 @@ class Likelihood:
             for i, j in combinations_with_replacement(range(own), 2):
                 curves[i, j] += _total(size, way[i], way[j])
         # A factor's derivatives are the intercept's, multiplied by its term.
-        hessian = np.block(
-            [
-                [curves.sum(axis=2), curves[0] @ terms.T],
-                [np.zeros((len(terms), own)), (terms * curves[0, 0]) @ terms.T],
-            ]
-        )
-        return values.sum(), np.append(slopes.sum(axis=1), terms @ slopes[0]), np.triu(hessian) + np.triu(hessian, 1).T
+        hessian = np.zeros((len(parameters), len(parameters)))
+        hessian[:own, :own] = curves.sum(axis=2)
+        hessian[:own, own:] = curves[0] @ terms.T
+        hessian[own:, own:] = (terms * curves[0, 0]) @ terms.T
+        return values.sum(), np.append(slopes.sum(axis=1), terms @ slopes[0]), hessian
 
 
 def _total(weight: Floats, *parts: Numbers) -> Floats:

@@ -5,6 +5,7 @@ any quartic within the year: the work of a fit then does not grow with the lives
 cell, each spell has its own Gauss-Legendre points instead.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -26,6 +27,8 @@ INTEGRAL = LAGRANGE / np.arange(1, ORDER + 1)[:, None]
 # About how many years of age a portfolio spans.
 TYPICAL_SPAN = 50
 MANY_SPELLS = 100_000
+# Few enough for every intermediate array to stay in the processor's cache.
+POINTS_AT_ONCE = 40_000
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,23 @@ class Points:
     age: Floats
     weight: Floats
 
-    def part(self, columns: slice) -> "Points":
-        age = self.age if self.age.shape[1] == 1 else self.age[:, columns]
-        return Points(self.cell[columns], age, self.weight[:, columns])
+    def blocks(self) -> Iterator["Points"]:
+        width = max(1, POINTS_AT_ONCE // len(self.weight))
+        for first in range(0, len(self.cell), width):
+            columns = slice(first, first + width)
+            age = self.age if self.age.shape[1] == 1 else self.age[:, columns]
+            yield Points(self.cell[columns], age, self.weight[:, columns])
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Parts of spells: each one's cell, first age and length. Their points are made as needed, to save memory."""
+
+    parts: Sequence[tuple[Ints, Floats, Floats]]
+
+    def blocks(self) -> Iterator[Points]:
+        for cell, start, length in self.parts:
+            yield Points(cell, start + NODES[:, None] * length, WEIGHTS[:, None] * length)
 
 
 @dataclass(frozen=True)
@@ -67,8 +84,8 @@ def deaths(lives: Cells) -> Points:
     return _shared(lives, _moments(lives, ages, cell, None)[..., :-1] @ LAGRANGE)
 
 
-def exposure(lives: Cells) -> Points:
-    return lives.by_year if lives.share_points else _own_points(lives)
+def exposure(lives: Cells) -> Points | Pieces:
+    return lives.by_year if lives.share_points else _pieces(lives)
 
 
 def exposure_by_year(lives: Cells, amounts: Floats | None = None) -> Points:
@@ -100,7 +117,7 @@ def _moments(lives: Cells, ages: Ints | Floats, cell: Ints, amounts: Floats | No
     for _ in range(ORDER + 1):
         sums.append(np.bincount(place, power, lives.count * span))
         power *= t
-    return np.stack(sums, axis=1).reshape(lives.count, span, ORDER + 1)
+    return np.stack(sums, axis=1, dtype=float).reshape(lives.count, span, ORDER + 1)
 
 
 def _shared(lives: Cells, weight: Floats) -> Points:
@@ -108,16 +125,22 @@ def _shared(lives: Cells, weight: Floats) -> Points:
     return Points(np.arange(lives.count), ages.reshape(-1, 1), weight.reshape(lives.count, -1).T.copy())
 
 
-def _own_points(lives: Cells) -> Points:
+def _pieces(lives: Cells) -> Pieces:
     """Spells are cut at 50 and 110, where the Hermite law bends, and between them to keep five points accurate."""
-    entry, exit = np.maximum(in_years(lives.spells.entry), lives.start_age), in_years(lives.spells.exit)
-    cuts = [0, *range(20, 111, 30 if len(entry) > MANY_SPELLS else 5), np.inf]
-    pieces = []
-    for low, high in pairwise(cuts):
-        spell = np.flatnonzero((entry < high) & (exit > low))
-        pieces.append((spell, np.maximum(entry.take(spell), low), np.minimum(exit.take(spell), high)))
-    spell, start, end = map(np.concatenate, zip(*pieces, strict=True))
-    length = end - start
-    age = NODES[:, None] * length
-    age += start
-    return Points(lives.cell.take(spell), age, WEIGHTS[:, None] * length)
+    cuts = [0, *range(20, 111, 30 if len(lives.cell) > MANY_SPELLS else 10), np.inf]
+    parts = []
+    for first in range(0, len(lives.cell), POINTS_AT_ONCE):
+        block = slice(first, first + POINTS_AT_ONCE)
+        entry, exit = (
+            np.maximum(in_years(lives.spells.entry[block]), lives.start_age),
+            in_years(lives.spells.exit[block]),
+        )
+        cut = []
+        for low, high in pairwise(cuts):
+            spell = np.flatnonzero((entry < high) & (exit > low))
+            start = np.maximum(entry.take(spell), low)
+            cut.append((lives.cell[block].take(spell), start, np.minimum(exit.take(spell), high) - start))
+        count = 1 + ORDER * sum(len(cell) for cell, _, _ in cut) // POINTS_AT_ONCE
+        cells, starts, lengths = (np.array_split(np.concatenate(column), count) for column in zip(*cut, strict=True))
+        parts += list(zip(cells, starts, lengths, strict=True))
+    return Pieces(parts)

@@ -11,7 +11,7 @@ from engine.mortality.graduation import level_charts
 from engine.mortality.graduation.findings import drawable, quoted_life
 from engine.mortality.graduation.params import LAW_NAMES, GraduationParams
 from engine.study import Tables
-from engine.wording import figure, percent
+from engine.wording import percent
 
 Findings = dict[str, Finding]
 CAUSES = {"dead": "Died", "transferred": "Transferred", "commuted": "Commuted", "other": "Other exits"}
@@ -47,7 +47,7 @@ def _rates(params: GraduationParams, tables: Tables, findings: Findings) -> Char
     high = max(1, max(rates["upper"].drop_nulls(), default=1))
     ticks = tuple(10.0**power for power in range(round(math.log10(low)), 1))
     title = {
-        "green": f"The {law} law follows the deaths at every age tested",
+        "green": f"The {law} law fits the deaths as well as chance allows",
         "info": f"Too few deaths to test the {law} law",
     }.get(fit.status, f"The {law} law misses the deaths at some ages")
     y = Axis(format="percent", log=True, low=low, high=high, ticks=ticks)
@@ -117,7 +117,7 @@ def _annuities(_params: GraduationParams, tables: Tables, findings: Findings) ->
     shares = rows["mis_estimation"]
     bars = Bars(at=range(rows.height), length=shares, horizontal=True, texts=tuple(map(percent, shares)))
     ages = Axis(
-        categories=tuple(f"Age {age:g}: {figure(value)}" for age, value in rows.select("age", "annuity").rows())
+        categories=tuple(f"Age {age:g}, worth {value:.1f}" for age, value in rows.select("age", "annuity").rows())
     )
     return Chart(
         id="annuities",
@@ -134,9 +134,8 @@ def _exits(_params: GraduationParams, tables: Tables, _findings: Findings) -> Ch
     exits, marks, ends = tables["decrements"], list[Mark](), {}
     for (cause, name), colour in zip(CAUSES.items(), SERIES, strict=True):
         if (rows := exits.filter(cause=cause)).height:
-            age, ends[cause] = rows["age"][-1], rows["probability"][-1]
+            ends[cause] = rows["probability"][-1]
             marks.append(Line(x=rows["age"], y=rows["probability"], name=name, colour=colour))
-            marks.append(Label(x=age, y=ends[cause], text=name, colour=colour))
     died, last, ages = ends.pop("dead", 0), max(exits["age"]), _age_axis(exits["age"])
     left = f" and {percent(sum(ends.values()))} have left alive" if ends else ""
     return Chart(
@@ -146,13 +145,7 @@ def _exits(_params: GraduationParams, tables: Tables, _findings: Findings) -> Ch
         summary="Each life can leave only once, so the causes compete: the lines add up to the share who have gone. "
         "Causes with under ten exits are left out.",
         table="decrements",
-        panels=(
-            Panel(
-                x=ages.model_copy(update={"high": last + 0.3 * (last - ages.low) + 1}),
-                y=Axis(format="percent", low=0, high=1),
-                marks=tuple(marks),
-            ),
-        ),
+        panels=(Panel(x=ages, y=Axis(format="percent", low=0, high=1), marks=tuple(marks), legend=True),),
     )
 
 

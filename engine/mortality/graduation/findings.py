@@ -93,7 +93,7 @@ def _fit(params: GraduationParams, tables: Tables) -> Finding:
         "green": f"The {law} follows the deaths {span} as closely as chance allows.",
         "amber": f"The {law} strays from the deaths by more than chance would usually explain: {miss}.",
     }.get(status, f"The {law} does not fit the deaths: {miss}. Try another law before relying on its rates.")
-    odds = f"about {percent(chance, 1)}" if chance >= 1e-4 else "under 0.01%"
+    odds = "most" if chance > 0.6 else f"about {percent(chance, 1)}" if chance >= 1e-4 else "under 0.01%"
     return Finding(
         status=status,
         headline=headline,
@@ -141,6 +141,10 @@ def _actual_expected(params: GraduationParams, tables: Tables) -> Finding:
             f"Scaling the table to match would {'raise' if change > 0 else 'lower'} the value of pensions in payment "
             f"by {params.money(abs(change), 2)}."
         )
+        if weight == "lives" and "table_by_amounts" in values:
+            other = _rounded(values["table_by_amounts"] - values["table"])
+            moved = f"{'raise' if other > 0 else 'lower'} it by {params.money(abs(other), 2)}"
+            details.append(f"Scaling it to the deaths weighted by pension would {moved}.")
     amount = params.amount(change and abs(change))
     return Finding(
         status=status, headline=headline, detail=" ".join(details), amount=amount, chart="actual_expected", **common

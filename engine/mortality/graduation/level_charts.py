@@ -12,7 +12,7 @@ from engine.mortality.graduation.params import GraduationParams
 from engine.mortality.risk_sets import Z_95
 from engine.mortality.survival.findings import group_name
 from engine.study import Tables
-from engine.wording import figure, percent, sentence_case
+from engine.wording import percent, sentence_case
 
 MOST_ROWS = 12
 MULTIPLES = (0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 10, 100)
@@ -21,6 +21,8 @@ MULTIPLES = (0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 10, 100)
 def _row_name(factor: str, level: str | None) -> str:
     if factor == "sex":
         return sentence_case(group_name(level or ""))
+    if factor == "pension_band":
+        return f"Pension {group_name(level or '')}"
     return f"{sentence_case(factor_name(factor))}: {'1 s.d. more' if level is None else group_name(level)}"
 
 
@@ -33,7 +35,7 @@ def factors(_params: GraduationParams, tables: Tables, findings: Mapping[str, Fi
     fitted = rows.drop_nulls("lower")
     for row in fitted.rows(named=True):
         marks.append(Line(x=[row["lower"], row["upper"]], y=[row["index"]] * 2))
-        marks.append(Label(x=row["upper"], y=row["index"], text=f"×{figure(row['ratio'])}"))
+        marks.append(Label(x=row["upper"], y=row["index"], text=f"×{row['ratio']:,.2f}"))
     moved = fitted.filter((pl.col("ratio_when_added") / pl.col("ratio") - 1).abs() > 0.01)
     if moved.height:
         marks.append(

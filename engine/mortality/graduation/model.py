@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from engine.memory import Memory
 from engine.mortality import quadrature
 from engine.mortality.factors import Design
 from engine.mortality.laws import CENTRE, GOMPERTZ, Law, Numbers
-from engine.mortality.likelihood import Likelihood
+from engine.mortality.likelihood import Derivatives, Likelihood
 from engine.mortality.quadrature import Cells
 from engine.newton import Maximum, maximise
 
@@ -22,6 +23,7 @@ FIRST_SLOPE = 0.1
 VANISHING = {"makeham": -14.0, "beard": -8.0}
 # Log-likelihoods this close are the same fit.
 SAME_FIT = 1e-5
+MOST_TRIALS = 150
 BANDS = 2000
 
 
@@ -66,8 +68,8 @@ class Model:
         kept: Kept = self.memory.recall((self.key, what), work_out)
         return kept
 
-    def cells(self, cell: Ints, count: int) -> Cells:
-        return Cells(self.design.lives.spells, cell, count, int(self.design.lives.start_age))
+    def cells(self, cell: Ints, cells: int) -> Cells:
+        return Cells(self.design.lives.spells, cell, cells, int(self.design.lives.start_age))
 
     @cached_property
     def by_level(self) -> Cells:
@@ -83,8 +85,7 @@ class Model:
         return self.recall(law, lambda: self._fit(law))
 
     def _fit(self, law: Law) -> Fit:
-        objective = partial(self.likelihood, law)
-        found = Fit(law, maximise(objective, self._start(law)))
+        found = Fit(law, self._search(law, self._start(law)))
         for term in filter(VANISHING.__contains__, law.terms):
             limit = self.fit(law.without(term))
             if not limit.best.converged:
@@ -93,6 +94,15 @@ class Model:
                 found = self._leave(limit, law, term)
         return found
 
+    def _search(self, law: Law, start: Floats) -> Maximum:
+        """A few lives can lead a search along an endless ridge, so it is cut short, and counts as failed."""
+        trials = count()
+
+        def objective(parameters: Floats) -> Derivatives:
+            return self.likelihood(law, parameters) if next(trials) < MOST_TRIALS else (np.nan, parameters, parameters)
+
+        return maximise(objective, start)
+
     def _leave(self, limit: Fit, law: Law, term: str) -> Fit:
         """The limiting fit, unless the likelihood rises as `term` comes away from zero."""
         known = VANISHING | dict(zip(limit.law.terms, limit.best.parameters, strict=False))
@@ -100,7 +110,7 @@ class Model:
         with np.errstate(all="ignore"):
             rises = self.likelihood(law, near)[1][law.terms.index(term)] > 0
         if rises:
-            inside = maximise(partial(self.likelihood, law), near)
+            inside = self._search(law, near)
             if inside.converged and inside.log_likelihood > limit.best.log_likelihood + SAME_FIT:
                 return Fit(law, inside)
         return limit
@@ -113,7 +123,7 @@ class Model:
             level, slope, *fitted = known.parameters
             effects[: len(fitted)] = fitted
         else:
-            slope, exposure = FIRST_SLOPE, self.likelihood.exposure
+            slope, exposure = FIRST_SLOPE, self.by_level.by_year
             expected = (exposure.weight * np.exp(slope * (exposure.age - CENTRE))).sum()
             level = np.log(len(self.design.lives.spells.dead) / max(expected, 1e-300))
         return np.append(law.start(level, slope), effects)

@@ -1,6 +1,9 @@
 """From an extract to every table of the study."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,7 +22,7 @@ from engine.mortality.graduation.comparison import comparison
 from engine.mortality.graduation.cox import cox
 from engine.mortality.graduation.decrements import decrements
 from engine.mortality.graduation.expected import Standard
-from engine.mortality.graduation.model import Model
+from engine.mortality.graduation.model import Fit, Model
 from engine.mortality.graduation.params import GraduationParams
 from engine.mortality.graduation.profile import Profile, profile
 from engine.mortality.graduation.standard_table import StandardTable
@@ -65,6 +68,13 @@ def seconds(params: GraduationParams, work: Work) -> float:
 
 
 def compute(params: GraduationParams, work: Work, job: Job) -> Tables:
+    with ThreadPoolExecutor(1) as beside:
+        others = beside.submit(work.model.recall, "other models", partial(_other_models, work))
+        tables = _basis(params, work, job) | others.result()
+    return tables | {"comparison": _with_individual(tables["comparison"], work.model)}
+
+
+def _basis(params: GraduationParams, work: Work, job: Job) -> Tables:
     seen, model, law = work.experience, work.model, LAWS[params.laws[0]]
     used, rows = seen.beyond(work.start_age, params), model.design.lives.rows
     fit, quoted = model.fit(law), work.profile.terms
@@ -75,10 +85,10 @@ def compute(params: GraduationParams, work: Work, job: Job) -> Tables:
     if work.table:
         sex = seen.ledger.extract.sex.take(rows)
         standard = Standard(work.table.mu(), sex if work.table.by_sex else np.zeros_like(sex))
-    against = model.recall(
-        (law, standard and standard.mu.tobytes()), lambda: expected.tables(model, fit, standard, pensions)
-    )
+    key = (law, standard.mu.tobytes() if standard else None)
+    against = model.recall(key, lambda: expected.tables(model, fit, standard, pensions))
     life_table = valuation.rates(fit, quoted, range(work.start_age, LAST_AGE + 1))
+    values = [] if pensions is None else list(_values(params, work, pensions, standard, against["actual_expected"]))
     return {
         **used.tables,
         **against,
@@ -89,19 +99,24 @@ def compute(params: GraduationParams, work: Work, job: Job) -> Tables:
         "rates": valuation.rates(fit, quoted, params.ages),
         "life_table": life_table.cast({"age": pl.Int64}),
         "annuities": valuation.annuity_table(fit, quoted, params, job),
-        "valuation": _valuation(params, work, pensions, standard, against["actual_expected"]),
-        "exits": model.recall("exits", lambda: _exits(work)),
-        "cox": model.recall("cox", lambda: cox(seen, model.design)),
-        "comparison": model.recall("comparison", lambda: _comparison(work)),
-        "decrements": model.recall("decrements", lambda: decrements(seen, model.design)),
+        "valuation": pl.DataFrame(values, VALUATION, orient="row"),
     }
 
 
-def _comparison(work: Work) -> pl.DataFrame:
-    design, fit = work.model.design, work.model.fit(GOMPERTZ)
+def _other_models(work: Work) -> Tables:
+    given = work.experience, work.model.design
+    return {
+        "cox": cox(*given),
+        "comparison": comparison(*given),
+        "decrements": decrements(*given),
+        "exits": _exits(work),
+    }
+
+
+def _with_individual(others: pl.DataFrame, model: Model) -> pl.DataFrame:
+    design, fit = model.design, model.fit(GOMPERTZ)
     terms = fit.reported(design) if fit.best.converged else {}
     line = (terms[term][0] if terms else None for term in GOMPERTZ.terms)
-    others = comparison(work.experience, design)
     individual = ("individual", *line, len(design.lives.spells.dead), 0.0)
     return pl.concat([pl.DataFrame([individual], others.schema, orient="row"), others])
 
@@ -116,18 +131,25 @@ def _exits(work: Work) -> pl.DataFrame:
     return pl.DataFrame({"cause": STATUSES, "lives": lives}, {"cause": str, "lives": int})
 
 
-def _valuation(
-    params: GraduationParams, work: Work, pensions: Floats | None, standard: Standard | None, against: pl.DataFrame
-) -> pl.DataFrame:
+def _values(
+    params: GraduationParams, work: Work, pensions: Floats, standard: Standard | None, against: pl.DataFrame
+) -> Iterator[tuple[str, int, float, float | None]]:
     """The pensions in payment on each law, on the table, and on the table scaled to the experience."""
-    model, rows = work.model, list[tuple[Any, ...]]()
-    book = None if pensions is None else valuation.book(work.experience.ledger, model.design.lives, pensions)
-    if book and (lives := len(book.lives)):
-        for name in params.laws:
-            if (fit := model.fit(LAWS[name])).best.converged:
-                rows.append((name, lives, *valuation.value_on_law(model, fit, book, params.interest)))
-        if standard:
-            ratios = dict(against.filter(basis="table", group="all").select("weight", "ratio").rows())
-            for basis, multiple in {"table": 1, **{f"table_by_{weight}": r for weight, r in ratios.items()}}.items():
-                rows.append((basis, lives, valuation.value_on_table(standard, multiple, book, params.interest), None))
-    return pl.DataFrame(rows, VALUATION, orient="row")
+    model = work.model
+    book = cache(partial(valuation.book, work.experience.ledger, model.design.lives, pensions))
+    if not (lives := model.recall("in payment", lambda: len(book().lives))):
+        return
+
+    def on_law(fit: Fit) -> tuple[float, float]:
+        holdings = model.recall(("holdings", fit.law), lambda: valuation.holdings_on_law(model, fit, book()))
+        return valuation.value_on_law(fit, holdings, params.interest)
+
+    for name in params.laws:
+        if (fit := model.fit(LAWS[name])).best.converged:
+            yield name, lives, *on_law(fit)
+    if standard:
+        rows = len(standard.mu)
+        holdings = model.recall(("holdings", rows), lambda: book().holdings(standard.row, rows))
+        ratios = against.filter(basis="table", group="all").select("table_by_" + pl.col("weight"), "ratio").rows()
+        for basis, multiple in [("table", 1), *ratios]:
+            yield basis, lives, valuation.value_on_table(standard, multiple, holdings, params.interest), None

@@ -1,7 +1,7 @@
 """Rates and annuities on the fitted law, and how far a scarcity of deaths could leave them out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -64,13 +64,25 @@ class Book:
     age: Floats
     pension: Floats
 
-    def by_age(self, group: Ints, groups: int) -> tuple[Floats, Floats]:
-        """Whole ages, and the pensions by age and group, each shared between the ages either side of its own."""
-        youngest, below = int(self.age.min()), self.age.astype(np.intp)
-        place, size = (below - youngest) * groups + group.take(self.lives), (LAST_AGE - youngest) * groups
-        older = self.pension * (self.age - below)
-        pensions = np.bincount(place, self.pension - older, size) + np.bincount(place + groups, older, size)
-        return np.arange(youngest, LAST_AGE, dtype=float), pensions.reshape(-1, groups)
+    def holdings(self, group: Ints, groups: int) -> "Holdings":
+        """Each pension is shared between the whole ages on either side of its own."""
+        youngest, place = int(self.age.min()), self.age.astype(np.intp)
+        older = self.age - place
+        older *= self.pension
+        place *= groups
+        place += group.take(self.lives)
+        whole, moved = (np.bincount(place, w, LAST_AGE * groups).reshape(-1, groups) for w in (self.pension, older))
+        pensions = whole - moved + np.roll(moved, 1, axis=0)
+        return Holdings(np.arange(youngest, LAST_AGE, dtype=float), pensions[youngest:].astype(float))
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """A book's pensions by whole age (rows) and group of lives, and on a law the factor terms of each group."""
+
+    ages: Floats
+    pensions: Floats
+    terms: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
 
 def book(ledger: Ledger, lives: Lives, pensions: Floats) -> Book:
@@ -86,16 +98,21 @@ def book(ledger: Ledger, lives: Lives, pensions: Floats) -> Book:
     return Book(kept, in_years(lives.spells.exit.take(kept)), pensions.take(kept))
 
 
-def value_on_law(model: Model, fit: Fit, book: Book, interest: float) -> tuple[float, float]:
+def holdings_on_law(model: Model, fit: Fit, book: Book) -> Holdings:
+    bands, amounts = model.bands(fit), np.zeros(len(model.design.cells))
+    if model.design.numbers:
+        amounts[book.lives] = book.pension
+    holdings = book.holdings(bands.cell, bands.count)
+    held = holdings.pensions.any(axis=0)
+    return replace(holdings, pensions=holdings.pensions[:, held], terms=model.band_terms(bands, amounts)[:, held])
+
+
+def value_on_law(fit: Fit, holdings: Holdings, interest: float) -> tuple[float, float]:
     """The value, and what it would gain at the 1-in-200 level.
 
-    That is its gain at the likeliest parameters 2.58 standard errors away in the direction that raises it fastest.
+    That is its gain at the parameters 2.58 standard errors away, in the direction that raises it fastest.
     """
-    bands, amounts = model.bands(fit), np.zeros(len(model.design.cells))
-    amounts[book.lives] = book.pension
-    ages, pensions = book.by_age(bands.cell, bands.count)
-    held = pensions.any(axis=0)
-    terms, pensions = model.band_terms(bands, amounts)[:, held], pensions[:, held]
+    ages, pensions, terms = holdings.ages, holdings.pensions, holdings.terms
 
     def values(shift: Floats) -> Floats:
         basis = partial(fit.log_mu, terms, parameters=fit.best.parameters + shift)
@@ -110,8 +127,8 @@ def value_on_law(model: Model, fit: Fit, book: Book, interest: float) -> tuple[f
         return best.sum(), values(stress).sum() - best.sum()
 
 
-def value_on_table(standard: Standard, multiple: float, book: Book, interest: float) -> float:
-    ages, pensions = book.by_age(standard.row, len(standard.mu))
+def value_on_table(standard: Standard, multiple: float, holdings: Holdings, interest: float) -> float:
+    ages, pensions = holdings.ages, holdings.pensions
     with QUIET():
         log_mu = np.log(multiple * standard.mu.T)
         return float((pensions * annuities(lambda age: log_mu[age[:, 0].astype(int)], ages, interest)).sum())
