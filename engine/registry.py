@@ -11,6 +11,9 @@ MODULES = {
     "loss-fit": "engine.ersatz.loss_fit.study",
     "projection": "engine.ersatz.projection.study",
     "survival": "engine.mortality.survival.study",
+    "graduation": "engine.mortality.graduation.study",
+    "mortality-timeline": "engine.mortality.timeline.study",
+    "cohort-test": "engine.mortality.cohort_test.study",
     "dependence": "engine.capital.dependence.study",
     "proxy": "engine.capital.proxy.study",
 }

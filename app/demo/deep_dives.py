@@ -12,10 +12,13 @@ from app.services.access import Caller
 from engine.ersatz.loss_fit.examples import annual_losses
 from engine.ersatz.projection.examples import inflation_history
 from engine.findings import Use
+from engine.mortality.examples import annuity_extract, eventful_extract
 
+Files = dict[str, pl.DataFrame]
 MILLIONS: dict[str, Any] = {"currency": "GBP", "scale": 1_000_000}
 MODELS: dict[str, tuple[str, list[Use]]] = {
     "Operational risk": ("Chief risk officer", ["capital"]),
+    "Longevity basis": ("Head of longevity", ["pricing", "reserving", "monitoring"]),
     "Inflation model": ("Head of capital", ["capital", "reserving"]),
 }
 
@@ -26,13 +29,30 @@ class Dive:
     name: str
     study: str
     params: dict[str, Any] = field(default_factory=dict)
-    files: dict[str, pl.DataFrame] = field(default_factory=dict)
+    files: Files = field(default_factory=dict)
 
 
 def _dives() -> Iterator[Dive]:
     yield Dive("Operational risk", "Our own losses", "loss-fit", MILLIONS, {"losses": annual_losses()})
     yield Dive("Operational risk", "If the curve is wrong", "robustness", {"histories": [20, 50], "standard": 0.98})
     yield Dive("Inflation model", "Long-run inflation", "projection", {}, {"inflation": inflation_history()})
+    annuities = {
+        "extract_date": "2025-12-31",
+        "factors": ["sex", "pension_band", "region"],
+        "laws": ["gompertz", "perks"],
+    }
+    yield Dive(
+        "Longevity basis",
+        "Mortality basis",
+        "graduation",
+        annuities | {"currency": "GBP", "scale": 1},
+        {"extract": annuity_extract(20_000)},
+    )
+    taken = {"extract": date(2024, 12, 31), "later": date(2025, 12, 31)}
+    dates = {"extract_date": taken["extract"], "later_extract_date": taken["later"]}
+    extracts: Files = {role: eventful_extract(taken_on=day) for role, day in taken.items()}
+    yield Dive("Longevity basis", "Recent deaths", "mortality-timeline", dates, extracts)
+    yield Dive("Longevity basis", "Generation effect", "cohort-test")
 
 
 def queue(head: Caller, viewer_id: str, year: int) -> None:

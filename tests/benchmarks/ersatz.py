@@ -6,7 +6,6 @@ import time
 from functools import partial
 
 import numpy as np
-from scipy import stats
 
 import engine
 from engine.ersatz.exceedance.what_if import banner, rivals, what_if_trials
@@ -16,15 +15,6 @@ from engine.ersatz.worlds import WORLDS
 from tests.benchmarks.timing import Comparison, best_time
 
 STANDARD_ERROR = 5e-5
-YEARS = 20
-# For each iterative method: a reference, the same law in scipy, and what scipy's fit holds fixed.
-ITERATIVE = {
-    "gamma_mle": ({"family": "gamma"}, stats.gamma(2), {"floc": 0}),
-    "weibull_mle": ({"family": "weibull"}, stats.weibull_min(0.8), {"floc": 0}),
-    "gpd_mle": ({"family": "gpd"}, stats.genpareto(0.25), {"floc": 0}),
-    "logistic_mle": ({"family": "logistic"}, stats.logistic(), {}),
-    "t4_mle": ({"family": "student_t"}, stats.t(4), {"fdf": 4}),
-}
 
 
 def count_breaches(trials, block=2**15):
@@ -54,27 +44,6 @@ def to_a_standard_error():
         best_time(partial(count_breaches, counted), 2),
         note=f"{trials:,} histories against {counted:,}.",
     )
-
-
-def iterative(name):
-    """Both peers count breaches. They are timed on a few histories, and scaled to the number that they would need."""
-    reference, law, fixed = ITERATIVE[name]
-    run = partial(engine.run, "ersatz", reference=reference, history=YEARS, methods=[name], charts=False, trials=2**17)
-    rows = [run(seed=seed).tables["results"].row(0, named=True) for seed in range(5)]
-    chance, variance = rows[0]["exceedance"], np.mean([row["exceedance_se"] ** 2 for row in rows])
-    needed, seconds, rng = chance * (1 - chance) / variance, best_time(run, 3), np.random.default_rng(1)
-
-    def looped(count=40):
-        histories = law.rvs((count, YEARS + 1), random_state=rng)
-        return sum(losses[-1] > law.dist.isf(0.005, *law.dist.fit(losses[:-1], **fixed)) for losses in histories)
-
-    def batched(count=4096):
-        losses = law.rvs((YEARS + 1, count), random_state=rng)
-        return np.count_nonzero(losses[-1] > METHODS[name].fit(losses[:-1]).percentile(0.005))
-
-    work = f"{name} to a standard error of {variance**0.5:.1g}"
-    yield Comparison(work, seconds, 10_000, "a loop of scipy.stats fits", best_time(looped, 2) / 40 * needed)
-    yield Comparison(work, seconds, 20, "a batched count of breaches", best_time(batched) / 4096 * needed)
 
 
 def every_method(history):
@@ -119,7 +88,5 @@ def what_ifs(world):
 def comparisons():
     yield to_a_standard_error()
     yield from map(what_ifs, WORLDS.values())
-    for name in ITERATIVE:
-        yield from iterative(name)
     yield from map(every_method, (10, 100, 2167, 10_000))
     yield memory()

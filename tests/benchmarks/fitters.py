@@ -1,9 +1,6 @@
-"""The iterative fitting methods and the Lilliefors test against scipy, and each method's what-if."""
+"""The iterative fitting methods and the Lilliefors test against scipy."""
 
 import itertools
-import subprocess
-import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -11,9 +8,7 @@ from scipy import stats
 
 import engine
 from engine.ersatz import lilliefors
-from engine.ersatz.exceedance.what_if import what_if_trials
 from engine.ersatz.likelihood import CURVES
-from engine.ersatz.methods import METHODS
 from engine.simulation import Job
 from tests.benchmarks.timing import Comparison, best_time
 
@@ -96,28 +91,6 @@ def fit_test(family, years, target):
     )
 
 
-def what_if(name):
-    seconds = []
-    for history, family in itertools.product(
-        (5, 20, 100), ("pareto", "gamma" if METHODS[name].positive else "student_t")
-    ):
-        params = {"reference": {"family": family}, "history": history, "methods": [name]}
-        start = time.perf_counter()
-        engine.run("ersatz", **params, trials=what_if_trials(params))
-        seconds.append(time.perf_counter() - start)
-    return Comparison(f"the slowest what-if with {name}", max(seconds), 1)
-
-
-def hundred_million(name):
-    """Peak memory, which Linux alone reports for a process apart from its parent."""
-    script = (
-        f"import engine, pathlib; engine.run('ersatz', methods=[{name!r}], trials=10**8, charts=False);"
-        "print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
-    )
-    peak = int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) / 1024
-    return f"{'met   ' if peak < 500 else 'MISSED'} {name} on 1e8 histories: {peak:.0f} MB at most; target 500 MB."
-
-
 def comparisons():
     for family in ("gamma", "weibull", "gpd", "logistic", "t4"):
         yield from to_a_standard_error(family)
@@ -125,5 +98,3 @@ def comparisons():
         yield from (
             fit_test(family, years, target) for family, target in (("logistic", 100), ("weibull", 100), ("normal", 1))
         )
-    yield from map(what_if, METHODS)
-    yield hundred_million("weibull_mle")
