@@ -1,5 +1,7 @@
 """Up to three extracts of one portfolio: the questions that they raise, and what they say of late reports."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
@@ -57,9 +59,7 @@ def prepare(params: TimelineParams, loaded: Loaded) -> Work:
         earlier, now = (delay.by_band(then - _deaths(file)[1]) for file in (further["earlier"], ledger))
         bands = earlier, now
     known = reported or (delay.from_bands(*bands) if bands else None)
-    if not known and not params.study_end:
-        refusals.check_recent_deaths(ledger, _dates(extract), calendar)
-    factors.require_whole_history(seen, params)
+    _raise_together(_window_doubts(seen, params, delay_known=bool(known)))
     later = daily(further["later"]) if "later" in further else None
     source = "date_reported" if reported else "earlier" if known else None
     return Work(seen, factors.design(seen, params, params.factors, 0), extract_day, known, bands, later, source)
@@ -84,26 +84,41 @@ def _as_of(role: str, params: TimelineParams) -> TimelineParams:
 
 
 def _ask(params: TimelineParams, loaded: Loaded) -> None:
-    """Every file's date at once, and with them the start of the study if the suggested date leads to that question."""
+    """Every file's date at once, with any question about the window that the suggested date would lead to."""
     doubts = []
     for role in filter(loaded.__contains__, ("extract", *FURTHER)):
-        extract, dates = loaded[role], _dates(loaded[role])
-        try:
-            refusals.check_dates(extract, dates, accounting.screen(extract), _as_of(role, params), role)
-        except InputError as doubt:
-            doubts.append(doubt)
+        file = loaded[role]
+        doubts += _doubt(refusals.check_dates, file, _dates(file), accounting.screen(file), _as_of(role, params), role)
     if not doubts:
         return
-    main = loaded["extract"]
-    likely = params.model_copy(update={"extract_date": params.extract_date or refusals.likely_extract_date(main.times)})
+    main, dates = loaded["extract"], _dates(loaded["extract"])
+    likely = params.model_copy(update={"extract_date": params.extract_date or refusals.likely_extract_date(dates)})
+    delay_known = "earlier" in loaded or bool((dates.reported != NEVER).any())
+    # Any other refusal may only be an effect of the guess.
+    with suppress(InputError):
+        doubts += _window_doubts(_experience(main, likely), params, delay_known)
+    _raise_together(doubts)
+
+
+def _window_doubts(seen: Experience, params: TimelineParams, delay_known: bool) -> list[InputError]:
+    ledger, early = seen.ledger, _doubt(factors.require_whole_history, seen, params)
+    if delay_known or params.study_end:
+        return early
+    return _doubt(refusals.check_recent_deaths, ledger, _dates(ledger.extract), ledger.calendar) + early
+
+
+def _doubt(check: Callable[..., None], *arguments: object) -> list[InputError]:
     try:
-        if not params.study_start:
-            factors.require_whole_history(_experience(main, likely), params)
+        check(*arguments)
     except InputError as doubt:
-        # Any other refusal may only be an effect of the guess.
-        doubts += [doubt] if any(question.param == ("study_start",) for question in doubt.questions) else []
-    questions = {question.param: question for doubt in doubts for question in doubt.questions}
-    raise InputError(" ".join(doubt.problem for doubt in doubts), list(questions.values()))
+        return [doubt]
+    return []
+
+
+def _raise_together(doubts: list[InputError]) -> None:
+    if doubts:
+        questions = {question.param: question for doubt in doubts for question in doubt.questions}
+        raise InputError(" ".join(doubt.problem for doubt in doubts), list(questions.values()))
 
 
 def _further(role: str, extract: Extract, params: TimelineParams, window: dict[str, date], main: Ledger) -> Ledger:

@@ -35,7 +35,10 @@ def test_a_newcomer_is_asked_everything_at_once_and_the_suggestions_work():
 def test_few_recent_deaths_are_refused_only_where_the_delay_is_not_known():
     extract = book(TODAY, 200_000)
 
-    assert ("study_end",) in asked(refusal(extract.drop("date_reported")))
+    assert asked(refusal(extract.drop("date_reported"), extract_date=None)).keys() == {
+        ("extract_date",),
+        ("study_end",),
+    }
     assert ("study_end",) in asked(refusal(extract.with_columns(date_reported=None)))
     assert run(extract).finding("reporting_delay").tested
 
