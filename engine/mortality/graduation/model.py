@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import count
 from typing import Any, TypeVar
 
@@ -111,7 +111,7 @@ class Model:
             rises = self.likelihood(law, near)[1][law.terms.index(term)] > 0
         if rises:
             inside = self._search(law, near)
-            if inside.converged and inside.log_likelihood > limit.best.log_likelihood + SAME_FIT:
+            if inside.log_likelihood > limit.best.log_likelihood + SAME_FIT:
                 return Fit(law, inside)
         return limit
 
