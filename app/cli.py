@@ -1,6 +1,7 @@
 """The `tailwise` command. Each command imports what it needs, so that `--help` and small runs start quickly."""
 
 import json
+import os
 import socket
 import sys
 from collections.abc import Callable, Iterator
@@ -225,6 +226,8 @@ def _progress(expected_seconds: float) -> Iterator[Callable[[float], None]]:
 
 
 def main() -> None:
+    # The engine has threads of its own. On busy cores BLAS's would only wait on each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli()
     except Exception as error:

@@ -26,9 +26,6 @@ def load(
     study: AnyStudy, role: str, source: Any, params: Params, limits: Limits, defaults: Mapping[str, Any] | None = None
 ) -> Data:
     """Read a path, a `NamedFile` or a frame as the study's input `role`. Data already read is only checked."""
-    # A study with no file never pays for importing the reader.
-    from engine.reading.table import open_table
-
     assert isinstance(params, FileParams)
     expected = next(candidate for candidate in study.inputs if candidate.role == role)
     reading = _own_part(params.reading(role), study, expected)
@@ -41,7 +38,7 @@ def load(
             raise ParamError(f"{source.source.name} has been read already. To read it in another way, read it again.")
         return source
     try:
-        table = open_table(source, expected.columns, reading, limits)
+        table = expected.open(source, reading, limits)
         loaded = expected.load(table)
     except InputError as error:
         if expected is study.inputs[0] or not error.questions:

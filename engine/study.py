@@ -2,24 +2,36 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import polars as pl
 
 from engine.charts import Chart
 from engine.findings import Finding, Rule
 from engine.params import Params, control_of
-from engine.reading.spec import Column
+from engine.reading.spec import Column, Limits, Reading
 from engine.simulation import Job
-
-if TYPE_CHECKING:
-    from engine.reading.table import Table
 
 Tables = dict[str, pl.DataFrame]
 # What each input's `load` returned, by role.
 Loaded = Mapping[str, Any]
 P = TypeVar("P", bound=Params)
 Work = TypeVar("Work")
+
+
+class Opened(Protocol):
+    """A file that has been opened, such as the reader's `Table`. `cells` is what a preview shows of it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def sha256(self) -> str | None: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def notes(self) -> Sequence[str]: ...
+    @property
+    def cells(self) -> pl.DataFrame: ...
 
 
 @dataclass(frozen=True)
@@ -31,12 +43,22 @@ class Input:
     help: str
     columns: tuple[Column, ...]
     # Typed columns, whatever the study's params: it is kept, so that a what-if never rereads the file.
-    load: Callable[["Table"], Any]
+    load: Callable[[Any], Any]
     # Whether the headers look like this kind of file.
-    suits: Callable[["Table"], bool]
-    # A generated file to download and try.
-    example: Callable[[], pl.DataFrame]
+    suits: Callable[[Any], bool]
+    # A generated file to download and try: a table, or the sheets of a workbook.
+    example: Callable[[], pl.DataFrame | Mapping[str, pl.DataFrame]]
     required: bool = True
+    # For a file that is not one table of named columns, what takes the place of `open_table`.
+    opener: Callable[[Any, Reading, Limits], Opened] | None = None
+
+    def open(self, source: Any, reading: Reading, limits: Limits) -> Opened:
+        # A study with no file never pays for importing the reader.
+        from engine.reading.table import open_table
+
+        return (
+            self.opener(source, reading, limits) if self.opener else open_table(source, self.columns, reading, limits)
+        )
 
 
 @dataclass(frozen=True)
@@ -62,6 +84,23 @@ class Live:
     percent: bool = False
     # Where the slider starts when the run left the param to the data.
     resolved: Callable[[Tables], float | None] = lambda _tables: None
+    # For a part of a param, such as one factor of one scenario: the keys down to it, and its own label.
+    keys: tuple[str, ...] = ()
+    label: str | None = None
+    # Controls that share a group are folded away together under its name.
+    group: str | None = None
+    # The finding that answers this control, to be shown beside it.
+    finding: str | None = None
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return (self.param, *self.keys)
+
+    def value_in(self, params: Mapping[str, Any]) -> Any:
+        part: Any = params
+        for key in self.path:
+            part = (part or {}).get(key)
+        return part
 
 
 @dataclass(frozen=True)
@@ -86,6 +125,8 @@ class Study(Generic[P, Work]):
     rules: tuple[Rule, ...]
     inputs: tuple[Input, ...] = ()
     live: tuple[Live, ...] = ()
+    # Controls that depend on the data, from those of a run's shared tables that have 100 rows or fewer.
+    more_live: Callable[[Tables], Sequence[Live]] = field(default=lambda _tables: ())
     # For each param that names columns, the names that this data offers.
     options: Callable[[Loaded], Mapping[str, Sequence[str]]] = field(default=lambda _loaded: {})
     # The tables as a viewer or a pack may have them, with no group small enough to point to a person.

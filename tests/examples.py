@@ -1,8 +1,11 @@
 """Every study on its own example file, run as a newcomer would: by accepting each suggestion."""
 
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import engine
+from app.render import spreadsheets
 from engine import registry
 from engine.params import merged, nested
 
@@ -10,8 +13,17 @@ from engine.params import merged, nested
 ANSWERS = {("scr",): 1000, ("convention",): "loss", ("flip",): ["equity"]}
 
 
+FOLDER = tempfile.TemporaryDirectory()
+
+
+@cache
 def example_data(study):
-    return {file.role: file.example() for file in registry.find(study).inputs[:1]}
+    def saved(file):
+        kind, content = spreadsheets.example_file(file.example())
+        (path := Path(FOLDER.name, f"{study}.{kind}")).write_bytes(content)
+        return path
+
+    return {file.role: saved(file) for file in registry.find(study).inputs[:1]}
 
 
 @cache

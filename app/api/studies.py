@@ -18,9 +18,10 @@ def list_studies(_caller: Calling) -> list[dict[str, Any]]:
     return [study.declaration() for study in registry.studies()]
 
 
-@router.get("/{study}/examples/{role}.csv", response_class=Response)
+@router.get("/{study}/examples/{role}", response_class=Response)
 def download_example(_caller: Calling, study: str, role: str) -> Response:
     for expected in registry.find(study).inputs:
         if expected.role == role:
-            return download(spreadsheets.csv(expected.example()), f"example_{role}.csv")
+            kind, content = spreadsheets.example_file(expected.example())
+            return download(content, f"example_{role}.{kind}")
     raise NotFound("This study takes no such file.")

@@ -159,6 +159,10 @@ def _group(label: str, help: str | None, widgets: list[Any]) -> html.Fieldset:
 def _pasted(matrix: Any) -> str | None:
     if not isinstance(matrix, Mapping):
         return None if matrix is None else str(matrix)
+    if "factors" not in matrix:
+        columns = list(dict.fromkeys(key for row in matrix.values() for key in row))
+        cells = [[name, *(row.get(key, "") for key in columns)] for name, row in matrix.items()]
+        return "\n".join("\t".join(map(str, row)) for row in [["name", *columns], *cells]) if cells else None
     rows = [["factor", *matrix["factors"]]]
     rows += [[name, *row] for name, row in zip(matrix["factors"], matrix["values"], strict=True)]
     return "\n".join("\t".join(map(str, row)) for row in rows)

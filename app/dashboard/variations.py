@@ -16,8 +16,8 @@ from app.store.models import Run
 from engine import Result, registry, wording
 from engine.errors import Refusal
 from engine.findings import lead
-from engine.params import control_of
-from engine.study import Live
+from engine.params import control_of, merged, nested
+from engine.study import Live, Tables
 
 PACE = live.Pace("variation")
 
@@ -25,43 +25,48 @@ PACE = live.Pace("variation")
 def controls(caller: Caller, run: Run) -> list[Any]:
     if run.is_erased:
         return [parts.notice("Its data has been erased, so no what-if can be tried on it.", "aside")]
-    study = registry.find(run.study)
-    left_to_data = any(run.params.get(declared.param) is None for declared in study.live)
-    tables = runs.small_tables(caller, run.id) if left_to_data else {}
-    widgets = []
-    for declared in study.live:
-        name, value = declared.param, run.params.get(declared.param)
-        label = study.params.model_fields[name].title or name
-        if name in study.live_columns:
-            columns = what_if.choices(caller, run, name)
-            if columns:
-                widgets.append(
-                    dmc.MultiSelect(
-                        id={"live": name}, label=label, data=list(columns), value=value or [], placeholder="Choose…"
-                    )
-                )
-        elif declared.low is None:
-            labels = control_of(study.params.model_fields[name]).labels
-            options = [{"value": option, "label": words} for option, words in labels.items()]
-            widget = dmc.MultiSelect if isinstance(value, list) else partial(dmc.Select, allowDeselect=False)
-            widgets.append(widget(id={"live": name}, label=label, data=options, value=value))
-        elif (value := declared.resolved(tables) if value is None else value) is not None:
-            scale = {"min": declared.low, "max": declared.high, "step": declared.step}
-            widgets.append(
-                live.slider(
-                    {"live": name},
-                    {"reads": name},
-                    label,
-                    _reading(declared, value),
-                    value,
-                    **scale,
-                )
-            )
-    if not widgets:
+    declared, tables = what_if.live_controls(caller, run), runs.small_tables(caller, run.id)
+    groups: dict[str | None, list[Any]] = {None: []}
+    for number, control in enumerate(declared):
+        if (widget := _widget(caller, run, control, number, tables)) is not None:
+            groups.setdefault(control.group, []).append(widget)
+    if not any(groups.values()):
         return []
     reset = html.Button("Reset", className="button", **parts.sends("refresh", {}))
-    bar = html.Section([html.H2("What if…"), *widgets, reset], className="card live-controls")
-    return [bar, *PACE.stores({"run": run.id, "changes": {}}), dcc.Store(id="variation-study", data=run.study)]
+    folds = [parts.fold(name, parts.grid(widgets, "small")) for name, widgets in groups.items() if name]
+    focus = html.P(id="result-focus", className="strong", role="status")
+    plain = [{"path": control.path, "percent": control.percent, "finding": control.finding} for control in declared]
+    return [
+        html.Section([html.H2("What if…"), *groups[None], reset, *folds, focus], className="card live-controls"),
+        *PACE.stores({"run": run.id, "changes": {}, "finding": None}),
+        dcc.Store(
+            id="variation-controls",
+            data={"controls": plain, "params": {control.param: run.params.get(control.param) for control in declared}},
+        ),
+    ]
+
+
+def _widget(caller: Caller, run: Run, control: Live, number: int, tables: Tables) -> Any:
+    study, value, named = registry.find(run.study), control.value_in(run.params), {"live": number}
+    field = study.params.model_fields[control.param]
+    label = control.label or field.title or control.param
+    if control.param in study.live_columns and control.low is None:
+        columns = list(what_if.choices(caller, run, control.param))
+        return (
+            dmc.MultiSelect(id=named, label=label, data=columns, value=value or [], placeholder="Choose…")
+            if columns
+            else None
+        )
+    if control.low is None:
+        options = [{"value": option, "label": words} for option, words in control_of(field).labels.items()]
+        widget = dmc.MultiSelect if isinstance(value, list) else partial(dmc.Select, allowDeselect=False)
+        return widget(id=named, label=label, data=options, value=value, placeholder=None if value else "As it was run")
+    if (value := control.resolved(tables) if value is None else value) is None:
+        return None
+    reading = _reading(value, percent=control.percent)
+    return live.slider(
+        named, {"reads": number}, label, reading, value, min=control.low, max=control.high, step=control.step
+    )
 
 
 def shown(run: Run, result: Result, changes: Mapping[str, Any]) -> list[Any]:
@@ -72,8 +77,8 @@ def shown(run: Run, result: Result, changes: Mapping[str, Any]) -> list[Any]:
     ]
 
 
-def _reading(declared: Live, value: float) -> str:
-    return wording.percent(value, 3) if declared.percent else wording.figure(value)
+def _reading(value: float, *, percent: bool) -> str:
+    return wording.percent(value, 3) if percent else wording.figure(value)
 
 
 @callback(
@@ -81,28 +86,34 @@ def _reading(declared: Live, value: float) -> str:
     Output({"reads": ALL}, "children"),
     Input({"live": ALL}, "value"),
     State(PACE.wanted, "data"),
-    State("variation-study", "data"),
+    State("variation-controls", "data"),
     prevent_initial_call=True,
 )
-def move_control(_values: list[Any], wanted: dict[str, Any], study: str) -> tuple[Any, ...]:
+def move_control(_values: list[Any], wanted: dict[str, Any], page: dict[str, Any]) -> tuple[Any, ...]:
     """Only controls that have been moved count as changes: the others may be left to the data."""
-    declared = {control.param: control for control in registry.find(study).live}
-    moved = {control["live"] for control in ctx.triggered_prop_ids.values()} | wanted["changes"].keys()
-    changes = {item["id"]["live"]: item.get("value") for item in ctx.inputs_list[0] if item["id"]["live"] in moved}
-    names = [output["id"]["reads"] for output in ctx.outputs_list[1]]
-    return wanted | {"changes": changes}, [
-        _reading(declared[name], changes[name]) if name in changes else no_update for name in names
+    values = {item["id"]["live"]: item.get("value") for item in ctx.inputs_list[0]}
+    moved = sorted({control["live"] for control in ctx.triggered_prop_ids.values()} | set(wanted.get("moved", ())))
+    changes: dict[str, Any] = {}
+    for number in moved:
+        path = page["controls"][number]["path"]
+        changes = merged({path[0]: page["params"][path[0]]}, changes, nested(path, values[number]))
+    readings = [
+        _reading(values[number], percent=page["controls"][number]["percent"]) if number in moved else no_update
+        for number in (output["id"]["reads"] for output in ctx.outputs_list[1])
     ]
+    finding = page["controls"][ctx.triggered_id["live"]]["finding"] if ctx.triggered_id else None
+    return wanted | {"changes": changes, "moved": moved, "finding": finding}, readings
 
 
 @callback(
+    Output("result-focus", "children"),
     Output("result-headline", "children"),
     Output("result", "children"),
     Input(PACE.asked, "data"),
     running=PACE.running,
     prevent_initial_call=True,
 )
-def vary_result(asked: dict[str, Any]) -> tuple[str, list[Any]]:
+def vary_result(asked: dict[str, Any]) -> tuple[str | None, str, list[Any]]:
     caller, changes = CALLER.get(), asked["changes"]
     run, form = runs.get(caller, asked["run"]), Form(keep_variation, asked["run"])
     keep = (
@@ -113,13 +124,20 @@ def vary_result(asked: dict[str, Any]) -> tuple[str, list[Any]]:
     except Forbidden:
         raise
     except Refusal as refusal:
-        return "We cannot answer that what-if", [
-            parts.notice([html.P(getattr(refusal, "problem", "") or str(refusal)), keep])
-        ]
-    return f"What if: {lead(result.findings).headline}", [
-        parts.notice([html.P("This is a what-if. The stored run is unchanged."), keep], "aside"),
-        *shown(run, result, changes),
-    ]
+        return (
+            None,
+            "We cannot answer that what-if",
+            [parts.notice([html.P(getattr(refusal, "problem", "") or str(refusal)), keep])],
+        )
+    focus = next((finding.headline for finding in result.findings if finding.id == asked.get("finding")), None)
+    return (
+        focus,
+        f"What if: {lead(result.findings).headline}",
+        [
+            parts.notice([html.P("This is a what-if. The stored run is unchanged."), keep], "aside"),
+            *shown(run, result, changes),
+        ],
+    )
 
 
 @action

@@ -1,12 +1,13 @@
 """A run of each further study, in a review of their own. They are left queued, so that the first page does not wait."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
 import polars as pl
 
+from app.render.spreadsheets import example_file
 from app.services import datasets, plan, reviews, runs
 from app.services.access import Caller
 from engine.ersatz.loss_fit.examples import annual_losses
@@ -14,7 +15,7 @@ from engine.ersatz.projection.examples import inflation_history
 from engine.findings import Use
 from engine.mortality.examples import annuity_extract, eventful_extract
 
-Files = dict[str, pl.DataFrame]
+Files = dict[str, pl.DataFrame | Mapping[str, pl.DataFrame]]
 MILLIONS: dict[str, Any] = {"currency": "GBP", "scale": 1_000_000}
 MODELS: dict[str, tuple[str, list[Use]]] = {
     "Operational risk": ("Chief risk officer", ["capital"]),
@@ -49,7 +50,7 @@ def _dives() -> Iterator[Dive]:
         {"extract": annuity_extract(20_000)},
     )
     taken = {"extract": date(2024, 12, 31), "later": date(2025, 12, 31)}
-    dates = {"extract_date": taken["extract"], "later_extract_date": taken["later"]}
+    dates = {"extract_date": taken["extract"], "later_extract_date": taken["later"], "study_start": "2021-01-01"}
     extracts: Files = {role: eventful_extract(taken_on=day) for role, day in taken.items()}
     yield Dive("Longevity basis", "Recent deaths", "mortality-timeline", dates, extracts)
     yield Dive("Longevity basis", "Generation effect", "cohort-test")
@@ -69,9 +70,10 @@ def queue(head: Caller, viewer_id: str, year: int) -> None:
     }
     for dive in _dives():
         stem = dive.name.lower().replace(" ", "_")
+        saved = {role: example_file(example) for role, example in dive.files.items()}
         data = {
-            role: datasets.upload(head, f"{stem}_{role}.csv", [table.write_csv().encode()]).id
-            for role, table in dive.files.items()
+            role: datasets.upload(head, f"{stem}_{role}.{kind}", [content]).id
+            for role, (kind, content) in saved.items()
         }
         planned = runs.NewRun(name=dive.name, study=dive.study, params=dive.params, data=data)
         test = plan.add_test(head, models[dive.model], planned)

@@ -1,7 +1,7 @@
 """Tables as CSV and xlsx, in which text stays text and numbers stay numbers."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Any
 
@@ -14,6 +14,11 @@ LONGEST_SHEET_NAME = 31
 
 def table_file(name: str, table: pl.DataFrame, kind: str) -> bytes:
     return csv(table) if kind == "csv" else workbook([(name, table)])
+
+
+def example_file(example: pl.DataFrame | Mapping[str, pl.DataFrame]) -> tuple[str, bytes]:
+    """An input's example, and its file's ending."""
+    return ("csv", csv(example)) if isinstance(example, pl.DataFrame) else ("xlsx", workbook(example.items()))
 
 
 def csv(table: pl.DataFrame) -> bytes:

@@ -17,15 +17,15 @@ from engine import InputError, registry
 from engine.errors import LimitError
 from engine.params import Params, merged, validated
 from engine.reading.spec import NamedFile, Reading
-from engine.reading.table import Table, open_table
-from engine.study import Input
+from engine.reading.table import open_table
+from engine.study import Input, Opened
 
 
 @dataclass(frozen=True)
 class Inspection:
     """A dataset as one input reads it. There is no table if it cannot be opened yet."""
 
-    table: Table | None
+    table: Opened | None
     problem: InputError | None
 
 
@@ -146,8 +146,9 @@ def _within_limit(site: Site, name: str, chunks: Iterable[bytes], declared_bytes
         yield chunk
 
 
-def _open(site: Site, file: NamedFile, reading: Reading, expected: Input | None) -> Table:
-    return open_table(file, expected.columns if expected else (), reading_for(reading, expected), site.settings.limits)
+def _open(site: Site, file: NamedFile, reading: Reading, expected: Input | None) -> Opened:
+    reading, limits = reading_for(reading, expected), site.settings.limits
+    return expected.open(file, reading, limits) if expected else open_table(file, (), reading, limits)
 
 
 def _suits(site: Site, file: NamedFile, reading: Reading) -> list[str]:
@@ -155,15 +156,16 @@ def _suits(site: Site, file: NamedFile, reading: Reading) -> list[str]:
     if file.path.stat().st_size > site.settings.max_live_bytes:
         return []
     studies = [study for study in registry.studies() if study.inputs]
-    suits, refusals = [], []
-    for study in studies:
+    # Several studies take the same input, which need be opened only once.
+    inputs = {id(study.inputs[0]): study.inputs[0] for study in studies}
+    suited, refusals = set(), []
+    for key, expected in inputs.items():
         try:
-            if study.inputs[0].suits(_open(site, file, reading, study.inputs[0])):
-                suits.append(study.name)
+            suited |= {key} if expected.suits(_open(site, file, reading, expected)) else set()
         except LimitError:
             raise
         except InputError as refusal:
             refusals += [] if refusal.questions else [refusal]
-    if len(refusals) == len(studies):
+    if len(refusals) == len(inputs):
         raise refusals[0]
-    return suits
+    return [study.name for study in studies if id(study.inputs[0]) in suited]

@@ -1,6 +1,6 @@
 """What-ifs: answered at once, and never stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from app.services import inputs, runs
@@ -9,6 +9,7 @@ from app.services.inputs import Inputs, Request
 from app.store.models import Run
 from engine import InputError, Result, registry, runner
 from engine.errors import LimitError, ParamError
+from engine.study import Live
 
 
 @needs("viewer")
@@ -27,9 +28,11 @@ def vary(caller: Caller, run_id: str, changes: Mapping[str, Any]) -> Result:
     varied = _inputs(caller, run, changes)
     if caller.is_analyst:
         return _answer(caller, varied)
+    controls = {live.path: live for live in live_controls(caller, run)}
     for param, value in varied.params.model_dump(mode="json", include=set(changes)).items():
-        if value != run.params.get(param) and not _open_to_viewers(run, param, value):
-            raise Forbidden(f"Viewers cannot set {param} to that value. Ask an analyst to run it.")
+        for path, part in _changed_parts((param,), run.params.get(param), value):
+            if path not in controls or not _open_to_viewers(run, controls[path], part):
+                raise Forbidden(f"Viewers cannot set {param} to that value. Ask an analyst to run it.")
     try:
         return _answer(caller, varied)
     except (ParamError, LimitError):
@@ -45,20 +48,32 @@ def choices(caller: Caller, run: Run, param: str) -> Sequence[str]:
     return _inputs(caller, run, {}).options().get(param, ()) if caller.is_analyst else _offered(run, param)
 
 
+@needs("viewer")
+def live_controls(caller: Caller, run: Run) -> list[Live]:
+    study = registry.find(run.study)
+    return [*study.live, *study.more_live(runs.small_tables(caller, run.id))]
+
+
 def _offered(run: Run, param: str) -> list[str]:
     return list(dict.fromkeys([*(run.params.get(param) or ()), *run.viewer_choices.get(param, ())]))
 
 
-def _open_to_viewers(run: Run, param: str, value: Any) -> bool:
-    study = registry.find(run.study)
-    live = next((live for live in study.live if live.param == param), None)
-    if live is None or value is None:
+def _changed_parts(path: tuple[str, ...], before: Any, after: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if isinstance(after, dict) and isinstance(before, dict | None):
+        for key in after.keys() | (before or {}).keys():
+            yield from _changed_parts((*path, key), (before or {}).get(key), after.get(key))
+    elif after != before:
+        yield path, after
+
+
+def _open_to_viewers(run: Run, live: Live, value: Any) -> bool:
+    if value is None:
         return False
     if live.low is None or live.high is None:
-        return param not in study.live_columns or set(value) <= set(_offered(run, param))
+        return live.param not in registry.find(run.study).live_columns or set(value) <= set(_offered(run, live.param))
     # Only the slider's own stops: finer steps could isolate one record between two answers.
     steps = (value - live.low) / live.step
-    return bool(live.low <= value <= live.high and abs(steps - round(steps)) < 1e-9)
+    return bool(live.low <= value <= live.high and abs(steps - round(steps)) < 1e-6)
 
 
 def _inputs(caller: Caller, run: Run, changes: Mapping[str, Any]) -> Inputs:

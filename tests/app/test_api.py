@@ -114,7 +114,7 @@ def test_tables_download_with_the_figures_of_the_result(analyst, survival_run):
 
 @pytest.mark.parametrize(("study", "role"), [(s.name, file.role) for s in registry.studies() for file in s.inputs[:1]])
 def test_each_example_file_suits_its_study(analyst, study, role):
-    example = analyst.http.get(f"/api/studies/{study}/examples/{role}.csv")
+    example = analyst.http.get(f"/api/studies/{study}/examples/{role}")
 
     assert study in analyst.http.put("/api/datasets?name=example.csv", content=example.content).json()["suits"]
 

@@ -23,7 +23,7 @@ OVERRIDE, FINDING = {"status": "amber", "reason": "R"}, "/api/tests/{test_id}/fi
 HTTP = [
     ("GET /api/health", "nobody"),
     ("GET /api/studies", "outsider"),
-    ("GET /api/studies/{study}/examples/{role}.csv", "outsider"),
+    ("GET /api/studies/{study}/examples/{role}", "outsider"),
     ("GET /api/accounts", "analyst"),
     ("GET /api/activity", "analyst"),
     ("GET /api/activity?review={review_id}", "viewer"),

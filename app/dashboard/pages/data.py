@@ -62,7 +62,7 @@ def drop_zone(then: str) -> html.Div:
 
 
 def example_link(study: AnyStudy, expected: Input) -> html.A:
-    return html.A("Example file", href=f"/api/studies/{study.name}/examples/{expected.role}.csv", className="nowrap")
+    return html.A("Example file", href=f"/api/studies/{study.name}/examples/{expected.role}", className="nowrap")
 
 
 def size(size_bytes: int) -> str:

@@ -15,7 +15,7 @@ from app.services.access import Caller
 from app.store.models import Dataset
 from engine import InputError, registry, wording
 from engine.reading.table import Table
-from engine.study import AnyStudy, Input
+from engine.study import AnyStudy, Input, Opened
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 30
 DATE_FORMATS = {
@@ -37,10 +37,11 @@ def dataset_page(caller: Caller, query: Query, dataset_id: str) -> Page:
     dataset = datasets.get(caller, dataset_id)
     name = query.get("study") or next(iter(dataset.suits), None)
     study = registry.find(name) if name else None
-    expected = study.inputs[0] if study and study.inputs else None
+    files = study.inputs if study else ()
+    expected = next((file for file in files if file.role == query.get("role")), next(iter(files), None))
     seen = datasets.inspect(caller, dataset, expected)
     table = seen.table
-    shape = f"{wording.count(table.height, 'row')} and {wording.count(len(table.headers), 'column')}, " if table else ""
+    shape = f"{wording.count(table.height, 'row')} and {wording.count(table.cells.width, 'column')}, " if table else ""
     return Page(
         dataset.name,
         "Data",
@@ -50,7 +51,7 @@ def dataset_page(caller: Caller, query: Query, dataset_id: str) -> Page:
             None if dataset.erased_at else _suited(dataset, study),
             _preview(table) if table else None,
             _how_read(caller, dataset, table),
-            _mapping(dataset, expected, table) if expected and table else None,
+            _mapping(dataset, expected, table) if expected and isinstance(table, Table) else None,
         ],
     )
 
@@ -90,13 +91,16 @@ def _suited(dataset: Dataset, chosen: AnyStudy | None) -> html.Section:
     return parts.card("Studies it suits", *rows, parts.muted(prompt, html.Span(others, className="links")))
 
 
-def _preview(table: Table) -> html.Section:
-    cells = table.cells.head(PREVIEW_ROWS)[:, :PREVIEW_COLUMNS]
-    rows = [["" if cell is None else str(cell)[:60] for cell in row] for row in cells.iter_rows()]
-    return parts.card("The first rows", parts.table("The first rows", cells.columns, rows, "preview"))
+def _preview(table: Opened) -> html.Section:
+    cells = table.cells.head(PREVIEW_ROWS if isinstance(table, Table) else PREVIEW_COLUMNS)[:, :PREVIEW_COLUMNS]
+    rows = [["" if cell is None else cell_text(cell)[:60] for cell in row] for row in cells.iter_rows()]
+    return parts.card(
+        "The first rows" if isinstance(table, Table) else "As it was read",
+        parts.table("The first rows", cells.columns, rows, "preview"),
+    )
 
 
-def _how_read(caller: Caller, dataset: Dataset, table: Table | None) -> html.Section:
+def _how_read(caller: Caller, dataset: Dataset, table: Opened | None) -> html.Section:
     remembered = dataset.reading | dataset.answers
     answers = [
         html.H3("Answers kept for later runs"),

@@ -94,7 +94,9 @@ def _file_card(caller: Caller, declared: AnyStudy, file: study.Input, data: Mapp
     )
     links = [example_link(declared, file)]
     if value:
-        links.append(html.A("See how it is read", href=f"/data/{data[file.role]}?study={declared.name}"))
+        links.append(
+            html.A("See how it is read", href=f"/data/{data[file.role]}?study={declared.name}&role={file.role}")
+        )
     return parts.card(
         file.title + ("" if file.required else " (optional)"),
         parts.muted(f"{file.help} ", html.Span(links, className="links")),
