@@ -1,7 +1,7 @@
 """Numbers as people write them, and which decimal mark a column uses."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from engine.errors import Choice, Question
-from engine.reading.cells import BLANK, Cells, Parsed, Remarks, blanked, nowhere, stray
+from engine.reading.cells import BLANK, Cells, Parsed, Remarks, blanked, nowhere, stray, trimmed
 
 _OTHER = {".": ",", ",": "."}
 _SIGNS = "£$€¥₹￥"
@@ -193,3 +193,23 @@ def parse(cells: Cells, survey: NumberSurvey, mark: str, remarks: Remarks, mixed
         bare = ~percent & (values != 0)
         values = blanked(values, min(bare, percent, key=pl.Series.sum))
     return Parsed(values, survey.unreadable(values))
+
+
+def parse_lists(columns: Sequence[Cells], mark: str | None, remarks: Remarks) -> list[list[list[float | None] | None]]:
+    """Cells of numbers joined by semicolons. The columns were typed together, so they share a decimal mark."""
+    parts = [
+        (at, row, part.strip())
+        for at, cells in enumerate(columns)
+        for row, cell in enumerate(trimmed(cells))
+        if cell and not re.match(BLANK, cell)
+        for part in cell.strip("[]; ").split(";")
+    ]
+    read: list[list[list[float | None] | None]] = [[None] * len(cells.raw) for cells in columns]
+    if parts:
+        text = pl.Series([part for *_, part in parts])
+        joined = Cells(columns[0].header, text, lambda index: columns[parts[index][0]].place(parts[index][1]))
+        survey = NumberSurvey(text)
+        values = survey.values(mark or decimal_mark(joined, survey, list, None, remarks))
+        for (at, row, _), value in zip(parts, values, strict=True):
+            read[at][row] = [*(read[at][row] or []), value]
+    return read

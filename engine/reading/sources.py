@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.errors import InputError
+from engine.errors import InputError, LimitError
 from engine.reading import delimited, frames
 from engine.reading.grid import Grid, check_bytes
 from engine.reading.spec import Limits, NamedFile
@@ -42,6 +42,19 @@ def open_grids(source: Any, limits: Limits) -> Grids:
         digest = pool.submit(hashlib.sha256, data)
         sheets = _grids(data, name, limits)
     return Grids(name, digest.result().hexdigest(), sheets)
+
+
+def small_file(source: Any, most_bytes: int, kind: str) -> tuple[str, str, bytes]:
+    """The name, fingerprint and bytes of a file of a `kind` that is never large, so a large one is not of that kind."""
+    if not isinstance(source, NamedFile | str | os.PathLike):
+        raise InputError(f"{frames.NAME} is not {kind}.")
+    path = Path(source.path if isinstance(source, NamedFile) else source)
+    name = source.name if isinstance(source, NamedFile) else path.name or str(path)
+    try:
+        data = _read(path, name, Limits(file_bytes=most_bytes))
+    except LimitError as error:
+        raise InputError(f"{error} It must be {kind}.") from None
+    return name, hashlib.sha256(data).hexdigest(), data
 
 
 def _read(path: Path, name: str, limits: Limits) -> bytes:

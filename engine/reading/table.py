@@ -20,7 +20,7 @@ from engine.reading.sheets import choose_sheet
 from engine.reading.sources import Grids, open_grids
 from engine.reading.spec import Column, Limits, Reading
 
-__all__ = ["Parsed", "Table", "open_table"]
+__all__ = ["Parsed", "Table", "open_table", "table_in"]
 
 T = TypeVar("T")
 # With fewer, a new thread spends longer compiling its patterns than reading its column.
@@ -32,8 +32,14 @@ def open_table(source: Any, columns: Sequence[Column], reading: Reading, limits:
     known = [column.name for column in columns]
     for name in sorted(reading.columns.keys() - known):
         raise ParamError(f"columns: {name} is not an expected column. They are {wording.listing(known)}.")
-    grids = open_grids(source, limits)
-    names = layout.count_matches(columns, [header for header in reading.columns.values() if header])
+    return table_in(open_grids(source, limits), columns, reading, limits)
+
+
+def table_in(
+    grids: Grids, columns: Sequence[Column], reading: Reading, limits: Limits, likely: Sequence[str] = ()
+) -> "Table":
+    """The table in a file that is open. `likely` are further names that would mark a row as its header."""
+    names = layout.count_matches(columns, [*likely, *filter(None, reading.columns.values())])
     grid = choose_sheet(grids, reading.sheet, names)
     remarks = Remarks()
     if grid.separator:
@@ -119,6 +125,11 @@ class Table:
         mark = self._reading.decimal or numbers.decimal_mark(cells, survey, others, self._grid.separator, self._remarks)
         parsed = numbers.parse(cells, survey, mark, self._remarks, mixed)
         return _named(parsed if stored is None else Parsed(parsed.values.fill_null(stored), parsed.unreadable), name)
+
+    def number_lists(self, names: Sequence[str]) -> list[list[list[float | None] | None]]:
+        """Columns whose cells each hold numbers joined by semicolons. An unreadable number is None."""
+        columns = [self._cells(self._use(name)) for name in names]
+        return numbers.parse_lists(columns, self._reading.decimal, self._remarks)
 
     def dates(self, name: str, *, history: bool = False) -> Parsed:
         """In a `history`, rows that step evenly by months can settle the day order and the century."""

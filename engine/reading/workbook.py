@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from functools import partial
 from xml.etree import ElementTree
 
@@ -22,7 +23,8 @@ _BYTES_A_CELL = 16
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ElementTree.ParseError)
 
 
-def workbook_grids(data: bytes, name: str, limits: Limits) -> list[Grid]:
+def workbook_grids(data: bytes, name: str, limits: Limits, wanted: Callable[[str], object] = bool) -> list[Grid]:
+    """A sheet that is not `wanted` by its name is left unread, and its grid is empty."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
@@ -33,6 +35,9 @@ def workbook_grids(data: bytes, name: str, limits: Limits) -> list[Grid]:
             reader = fastexcel.read_excel(data)
             grids = []
             for sheet, path in _worksheets(archive, book).items():
+                if not wanted(sheet):
+                    grids.append(Grid(pl.DataFrame(), sheet=sheet))
+                    continue
                 xml = archive.read(path)
                 _check_extent(xml, f'{name}, sheet "{sheet}",', limits)
                 grids.append(_grid(reader, sheet, xml, "excel_1904" if from_1904 else "excel"))
