@@ -28,14 +28,45 @@ def joint_exceedance(level: ArrayLike, rho: ArrayLike, df: ArrayLike | None = No
     q, r = np.asarray(level, dtype=float), np.asarray(rho, dtype=float)
     points, weights = unit_quadrature(80)
     angle = np.arctan2(np.sqrt(1 + r), np.sqrt(1 - r))
-    h = special.ndtri(q) if df is None else special.stdtrit(df, q)
-    radius_squared = (h[..., None] / np.sin(angle[..., None] * points)) ** 2
+    radius_squared = _quantile(q, df)[..., None] ** 2 * np.sin(angle[..., None] * points) ** -2
     if df is None:
         beyond = np.exp(-radius_squared / 2)
     else:
         nu = np.asarray(df)[..., None]
         beyond = np.exp(-nu / 2 * np.log1p(radius_squared / nu))
     return np.asarray(angle / np.pi * (beyond @ weights) + np.maximum(1 - 2 * q, 0))
+
+
+def joint_percentile(level: Floats, rho: Floats, df: Floats | None = None) -> Floats:
+    """The `level` quantile of min(U, V): the m with J(m) = 1 − level.
+
+    Newton's method on ln J against ln(1 − m), which is nearly a straight line, with J′(m) = −2 P(V > m | U = m).
+    A step that leaves the bounds gives way to bisection.
+    """
+    # Whatever the copula, 1 − 2m ≤ J(m) ≤ 1 − m.
+    low, high = np.log1p(-level) - 1e-9, np.log1p(-level / 2) + 1e-9
+    log_tail = np.minimum(np.log1p(-level) * (1 + rho) / 2, high)
+    lean = np.sqrt((1 - rho) / (1 + rho))
+    for _ in range(60):
+        m = -np.expm1(log_tail)
+        h, joint = _quantile(m, df), np.maximum(joint_exceedance(m, rho, df), 1e-300)
+        given = (
+            special.ndtr(-h * lean)
+            if df is None
+            else special.stdtr(df + 1, -h * lean * np.sqrt((df + 1) / (df + h**2)))
+        )
+        miss = np.log(joint / (1 - level))
+        low, high = np.where(miss < 0, log_tail, low), np.where(miss > 0, log_tail, high)
+        newton = log_tail - miss * joint / np.maximum(2 * given * (1 - m), 1e-300)
+        log_tail = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
+        # The step just taken squares this error.
+        if np.abs(miss).max() < 1e-3:
+            break
+    return np.asarray(-np.expm1(log_tail))
+
+
+def _quantile(level: Floats, df: ArrayLike | None) -> Floats:
+    return np.asarray(special.ndtri(level) if df is None else special.stdtrit(df, level))
 
 
 def matching_rho(level: ArrayLike, probability: ArrayLike) -> Floats:

@@ -4,11 +4,13 @@ Whatever depends on the degrees of freedom is smooth in 1/df, so it is worked ou
 read off the polynomial through them.
 """
 
+import itertools
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.typing import ArrayLike
 from scipy import special
 
 from engine.arrays import Floats
@@ -19,6 +21,7 @@ LEAST_DF, MOST_DF = 2.0, 50.0
 MOST_RHO = 0.999999
 DF_GRID = np.geomspace(LEAST_DF, MOST_DF, 4097)
 LIKELIHOOD_NODES = 13
+FITS = (*itertools.product(("gaussian", "t"), ("spearman", "kendall", "mpl")), ("t", "arachnitude"))
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,12 @@ def rho_from_kendall(kendall: Floats) -> Floats:
     return np.asarray(np.sin(np.pi * kendall / 2))
 
 
+def rho_from_tail(level: float, joint_count: ArrayLike, tail_count: float) -> Floats:
+    """The Gaussian correlation that gives the joint count. None matches no point or all, so it is kept ½ inside."""
+    counts, position = np.unique(joint_count, return_inverse=True)
+    return copulas.matching_rho(level, (1 - level) * np.clip(counts, 0.5, tail_count - 0.5) / tail_count)[position]
+
+
 class Sample:
     """The average ranks of two risks, with the scores that its fits share."""
 
@@ -53,6 +62,15 @@ class Sample:
         self._upper_levels = 0.5 + np.flatnonzero(seen) / (2 * (self.size + 1))
         self._x, self._y = (np.cumsum(seen) - 1)[np.abs(from_middle)]
         self._same_side = np.sign(from_middle).prod(axis=0)
+
+    def fit(self, copula: str, method: str) -> Fit:
+        """A `gaussian` or `t` copula by one of the methods in `FITS`."""
+        if method == "arachnitude":
+            return self.t_arachnitude()
+        if method == "mpl":
+            return self.t_mpl() if copula == "t" else self.gaussian_mpl()
+        rho = rho_from_kendall(self.kendall) if method == "kendall" else rho_from_spearman(self.spearman)
+        return self.t(rho) if copula == "t" else self.gaussian(rho)
 
     def gaussian(self, rho: Floats) -> Fit:
         """The likelihood of a Gaussian copula at a correlation found another way."""
@@ -175,7 +193,12 @@ def _at_df(values: Floats, df: Floats) -> Floats:
 
 
 def _across_df(values: Floats) -> Floats:
-    return values @ _weights(DF_GRID, values.shape[-1]).T
+    return values @ _grid_weights(values.shape[-1])
+
+
+@cache
+def _grid_weights(count: int) -> Floats:
+    return np.ascontiguousarray(_weights(DF_GRID, count).T)
 
 
 @cache

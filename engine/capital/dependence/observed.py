@@ -45,16 +45,7 @@ class Observed:
     @cached_property
     def fits(self) -> dict[tuple[str, str], fitting.Fit]:
         sample = fitting.Sample(*self.pair_ranks)
-        by_spearman, by_kendall = fitting.rho_from_spearman(sample.spearman), fitting.rho_from_kendall(sample.kendall)
-        return {
-            ("gaussian", "spearman"): sample.gaussian(by_spearman),
-            ("gaussian", "kendall"): sample.gaussian(by_kendall),
-            ("gaussian", "mpl"): sample.gaussian_mpl(),
-            ("t", "spearman"): sample.t(by_spearman),
-            ("t", "kendall"): sample.t(by_kendall),
-            ("t", "mpl"): sample.t_mpl(),
-            ("t", "arachnitude"): sample.t_arachnitude(),
-        }
+        return {key: sample.fit(*key) for key in fitting.FITS}
 
     @cached_property
     def tables(self) -> Tables:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from engine.capital import copulas, tails
+from engine.capital import copulas, fitting, tails
 from engine.capital.dependence.changes import changes
 from engine.capital.dependence.history import History
 from engine.capital.dependence.observed import Observed, repair
@@ -128,10 +128,7 @@ def _envelope(params: DependenceParams, observed: Observed, model: Model, job: J
 
 
 def _tail_match(level: float, joint: int, alone: float, base_rho: float, t_matching: float) -> pl.DataFrame:
-    empirical = np.nan
-    if alone >= 1:
-        # No correlation matches a count of none or of all, so the count is kept half a point inside.
-        empirical = float(copulas.matching_rho(level, (1 - level) * np.clip(joint, 0.5, alone - 0.5) / alone))
+    empirical = float(fitting.rho_from_tail(level, joint, alone)) if alone >= 1 else np.nan
     table = pl.DataFrame(
         {"target": ["empirical", "t"], "level": level, "base_rho": base_rho, "matching_rho": [empirical, t_matching]}
     )
