@@ -32,6 +32,7 @@ _DISTRIBUTIONS = (
     | dict.fromkeys(("lognormal", "shiftedlognormal"), "lognormal")
     | dict.fromkeys(("percentiles", "percentile", "quantiles"), "percentiles")
 )
+_RESULTS = ("scenario", "heavy", "proxy_loss")
 _CONSTANT = re.compile(r"1(\.0*)?|\(?(const(ant)?|intercept)\)?", re.IGNORECASE)
 _POWER = re.compile(r"([^^]+)(?:\^\s*([0-9]{1,3})\s*)?")
 _TYPED = str.maketrans({"×": "*", "·": "*", "²": "^2", "³": "^3", "⁴": "^4"})
@@ -53,8 +54,8 @@ class Contents(Part):
     convention: str | None = None
     copula: Copula = Field(default_factory=Copula)
     factors: list[dict[str, Any]] = Field(min_length=1)
-    correlations: list[tuple[str, str, float]] = []
-    proxy: list[Term] = []
+    correlations: list[tuple[str, str, float]] = Field(default_factory=list)
+    proxy: list[Term] = Field(default_factory=list)
 
 
 def checked(given: Mapping[str, Any], name: str, place: Place, notes: list[str]) -> CapitalModel:
@@ -127,7 +128,7 @@ def _factors(rows: Sequence[Mapping[str, Any]], place: Place) -> tuple[Factor, .
         where = place(("factors", at, "name"))
         if factor.name.casefold() in factors:
             raise InputError(f"{where}: {factor.name} is listed twice. Give each factor a name of its own.")
-        if re.search(r"[*^]", factor.name) or _CONSTANT.fullmatch(factor.name) or factor.name in ("scenario", "heavy"):
+        if re.search(r"[*^]", factor.name) or _CONSTANT.fullmatch(factor.name) or factor.name in _RESULTS:
             raise InputError(f'{where}: "{factor.name}" would be mistaken for a proxy term or a result. Rename it.')
         factors[factor.name.casefold()] = factor
     return tuple(factors.values())
