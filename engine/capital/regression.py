@@ -14,7 +14,7 @@ class Estimate:
 
     value: float = np.nan
     se: float = np.nan
-    df: int = 0
+    df: float = 0
 
     @property
     def margin(self) -> float:
@@ -41,6 +41,20 @@ def mean(values: Floats) -> Estimate:
     if size < 2:
         return Estimate(float(values[0])) if size else Estimate()
     return Estimate(float(values.mean()), float(values.std(ddof=1) / np.sqrt(size)), size - 1)
+
+
+def root_of_mean(squares: Floats) -> Estimate:
+    """√ mean, floored at 0. Its error is the step one standard error makes: as the delta method, but finite at 0."""
+    square = mean(squares)
+    floored = max(square.value, 0)
+    return Estimate(floored**0.5, (floored + square.se) ** 0.5 - floored**0.5, square.df)
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """Of independent estimates, with Welch's degrees of freedom."""
+    se = float(np.hypot(first.se, second.se))
+    df = 1 / sum((part.se / se) ** 4 / part.df for part in (first, second)) if se > 0 else first.df + second.df
+    return Estimate(first.value - second.value, se, df)
 
 
 def straight_line(x: Floats, y: Floats) -> StraightLine:

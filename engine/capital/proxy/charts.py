@@ -6,9 +6,10 @@ import polars as pl
 
 from engine import wording
 from engine.capital.factors import in_words
+from engine.capital.proxy import change_charts
 from engine.capital.proxy.evidence import Evidence, misstates
 from engine.capital.proxy.params import ProxyParams
-from engine.capital.proxy.tables import LEAST_IN_REGION
+from engine.capital.proxy.sample import LEAST_IN_REGION
 from engine.charts import Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
 from engine.study import Tables
@@ -20,7 +21,9 @@ MOST_DRIVERS = 8
 def describe(params: ProxyParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     run, by_id = Evidence(params, tables), {finding.id: finding for finding in findings}
     charts = [_scatter(run, by_id), _regions(run, by_id)]
-    return [*charts, _drivers(run, by_id["error_driver"])] if "drivers" in tables else charts
+    if "drivers" in tables:
+        charts.append(_drivers(run, by_id["error_driver"]))
+    return charts + change_charts.describe(run, list(findings))
 
 
 def _scatter_title(run: Evidence, findings: dict[str, Finding]) -> tuple[str, str]:

@@ -9,16 +9,20 @@ from engine import wording
 from engine.capital.factors import in_words
 from engine.capital.proxy import rules
 from engine.capital.proxy.evidence import Evidence
-from engine.findings import Finding, Status
+from engine.findings import Finding, Rule, Status
+
+
+def breach_status(rule: Rule, size: int, breaches: int, *, noise_explains: bool) -> Status:
+    if breaches <= (1 - rule["coverage"] + 1e-12) * size:
+        return "green"
+    unlikely = special.bdtrc(breaches - 1, size, 1 - rule["coverage"]) < rule["significance"]
+    return "red" if unlikely and not noise_explains else "amber"
 
 
 def tolerance(run: Evidence, *, noise_explains: bool) -> Finding:
     rule, row = rules.TOLERANCE.under(run.params), run.row("fit", "all")
     size, breaches, allowed = row["n"], row["breaches"], 1 - rule["coverage"] + 1e-12
-    status: Status = "green"
-    if breaches > allowed * size:
-        unlikely = special.bdtrc(breaches - 1, size, 1 - rule["coverage"]) < rule["significance"]
-        status = "red" if unlikely and not noise_explains else "amber"
+    status = breach_status(rule, size, breaches, noise_explains=noise_explains)
     limit, most = run.sized(run.params.of_scr(rule["tolerance"])), math.floor(allowed * size)
     if status == "green":
         headline = f"{f'{size - breaches:,} of' if breaches else 'All'} {size:,} scenarios are within {limit}."

@@ -7,8 +7,11 @@ import polars as pl
 
 from engine import wording
 from engine.capital.proxy.params import ProxyParams
-from engine.findings import Use
+from engine.findings import Rule, Status, Use
 from engine.study import Tables
+
+WHERE = {"capital": "near the 1-in-200 loss", "origin": "in everyday movements", "all": "over all scenarios"}
+MEASURES = {"scr_error": "the error in the SCR", "mean_error": "the average error", "rmse_net": "the typical error"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,21 @@ class Evidence:
         """An error's size both ways: "£60m (6% of the SCR)"."""
         return f"{self.money(abs(amount))} ({self.share(amount)} of the SCR)"
 
+    def graded(self, rule: Rule, p_value: float, size: float, low: float, high: float) -> Status:
+        """Significance alone sets no light: every polynomial's error is real, however small."""
+        limit = self.params.of_scr(rule["limit"])
+        if p_value < rule["significance"] and abs(size) > limit:
+            return "red"
+        return "green" if -limit <= low and high <= limit else "amber"
+
+    def against_limit(self, rule: Rule, low: float, high: float) -> Status:
+        """Green for a range wholly inside the limit, red for one wholly outside."""
+        limit = self.params.of_scr(rule["limit"])
+        return "green" if -limit <= low and high <= limit else "red" if high < -limit or low > limit else "amber"
+
+    def noise_explains(self, rmse_net: float) -> bool:
+        return "noise" in self.tables and rmse_net <= self.params.limit("all")
+
     def bearing(self, fault: pl.Expr) -> Use:
         """The use that a test of the whole file bears on: monitoring only if everyday scenarios show the fault."""
         scatter, everyday = (
@@ -42,6 +60,11 @@ class Evidence:
         shown = [scatter.filter(rows).select(fault.fill_null(False)) for rows in (everyday, ~everyday)]
         near, away = pl.concat(shown).collect().to_series()
         return "all" if near == away else "monitoring" if near else "capital"
+
+
+def measure_words(row: dict[str, Any]) -> str:
+    """A row's measure and region: "the average error in everyday movements"."""
+    return MEASURES[row["measure"]] + ("" if row["measure"] == "scr_error" else f" {WHERE[row['region']]}")
 
 
 def misstates(error: float) -> str:

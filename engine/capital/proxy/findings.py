@@ -3,14 +3,12 @@
 import polars as pl
 
 from engine import wording
-from engine.capital.proxy import checks, rules
-from engine.capital.proxy.evidence import Evidence, misstates
+from engine.capital.proxy import checks, comparison_findings, refinement_findings, rules
+from engine.capital.proxy.evidence import WHERE, Evidence, misstates
 from engine.capital.proxy.params import ProxyParams
-from engine.capital.proxy.tables import LEAST_IN_REGION
-from engine.findings import Finding, Rule, Status, Use
+from engine.capital.proxy.sample import LEAST_IN_REGION
+from engine.findings import Finding, Rule, Use
 from engine.study import Tables
-
-WHERE = {"capital": "near the 1-in-200 loss", "origin": "in everyday movements", "all": "over all scenarios"}
 
 
 def judge(params: ProxyParams, tables: Tables) -> list[Finding]:
@@ -28,17 +26,11 @@ def judge(params: ProxyParams, tables: Tables) -> list[Finding]:
         checks.ranking(run),
         noise,
         checks.error_driver(run),
+        *comparison_findings.judge(run),
+        *refinement_findings.judge(run),
     ]
     # The SCR leads. After it a red is heard before any amber.
     return [graded[0], *sorted(graded[1:], key=lambda finding: finding.status != "red"), power]
-
-
-def _graded(run: Evidence, rule: Rule, p_value: float, size: float, low: float, high: float) -> Status:
-    """Significance alone sets no light: every polynomial's error is real, however small."""
-    limit = run.params.of_scr(rule["limit"])
-    if p_value < rule["significance"] and abs(size) > limit:
-        return "red"
-    return "green" if -limit <= low and high <= limit else "amber"
 
 
 def _too_few(run: Evidence, region: str, rule: Rule, use: Use, subject: str) -> Finding:
@@ -72,18 +64,15 @@ def _scr_error(run: Evidence) -> Finding:
     digits = 4 if high - low < scr / 50 else 3
     stated, implied, least, most = (params.money(scr - gap, digits) for gap in (0, error, high, low))
     span = least if least == most else f"{least} to {most}"
-    status: Status
-    if -limit <= low and high <= limit:
-        status = "green"
+    status = run.against_limit(rule, low, high)
+    if status == "green":
         headline = f"The proxy's SCR of {stated} holds: the full model would probably give {span}."
-    elif high < -limit or low > limit:
-        status = "red"
+    elif status == "red":
         headline = (
             f"The proxy {misstates(error)} the SCR by {run.share(error)}: it is probably {implied} ({span}), "
             f"not {stated}."
         )
     else:
-        status = "amber"
         headline = (
             f"We cannot rule out a material error in the SCR: it is probably {implied} ({span}), against {stated}."
         )
@@ -110,7 +99,7 @@ def _region(run: Evidence, region: str, declared: Rule, use: Use) -> Finding:
             run, region, rule, use, f"The fit for {'setting capital' if region == 'capital' else 'monitoring'}"
         )
     error, where, limit = row["mean_error"], wording.sentence_case(WHERE[region]), run.params.limit(region)
-    status = _graded(run, rule, row["bias_p"], error, row["mean_low"], row["mean_high"])
+    status = run.graded(rule, row["bias_p"], error, row["mean_low"], row["mean_high"])
     verdict = {"capital": ": unfit for setting capital", "origin": ": unfit for daily monitoring", "all": ""}[region]
     headline = {
         "green": f"{where} the proxy is right on average, to within the limit of {run.sized(limit)}.",
@@ -162,7 +151,7 @@ def _trend(run: Evidence) -> Finding:
     if row["se"] is None:
         return _too_few(run, "all", rule, "capital", "The drift in the error")
     drift, low, high = (row[name] * scr for name in ("estimate", "low", "high"))
-    status = _graded(run, rule, row["p_value"], drift, low, high)
+    status = run.graded(rule, row["p_value"], drift, low, high)
     headline = {
         "green": "The proxy's error does not drift materially as losses grow.",
         "amber": f"We cannot rule out a material drift in the error as losses grow: about {run.sized(drift)} by the "

@@ -9,7 +9,11 @@ from engine.params import Control
 from engine.reading.spec import FileParams
 
 CONVENTIONS = {"loss": "Losses or liabilities: higher is worse", "own_funds": "Own funds or profit: lower is worse"}
+REFINEMENTS = {"none": "None", "shift": "Shift", "rescale": "Rescale", "both": "Shift and rescale"}
+REFINED_ON = {"all": "All scenarios", "capital": "Scenarios near the SCR"}
 EXPERT = Control(expert=True)
+# The settings that the earlier test has of its own, each as earlier_NAME.
+OF_ITS_DATE = ("scr", "base", "proxy_scale", "proxy_base")
 
 
 class ProxyParams(FileParams):
@@ -50,6 +54,35 @@ class ProxyParams(FileParams):
         title="Limit for monitoring",
         description="The average error that would matter in everyday movements, as a share of the SCR.",
     )
+    refinement: Annotated[Literal["none", "shift", "rescale", "both"], Control(labels=REFINEMENTS)] = Field(
+        "none",
+        title="Refinement",
+        description="Correct the proxy from some of the test errors, and judge the result on the others.",
+    )
+    earlier_scr: Annotated[float | None, Control(of_the_file=True)] = Field(
+        None,
+        gt=0,
+        le=LARGEST_VALUE,
+        title="SCR at the earlier date",
+        description="With an earlier test: the SCR that the proxy model gave when it was calibrated.",
+    )
+    earlier_base: Annotated[float | None, Control(of_the_file=True)] = Field(
+        None,
+        ge=-LARGEST_VALUE,
+        le=LARGEST_VALUE,
+        title="Unstressed value at the earlier date",
+        description="With an earlier test: the full model's result then when nothing moves; 0 for changes.",
+    )
+    refinement_region: Annotated[Literal["all", "capital"], Control(expert=True, labels=REFINED_ON)] = Field(
+        "all", title="Refine from", description="The scenarios whose errors the refinement may use."
+    )
+    refinement_share: Annotated[float, EXPERT] = Field(
+        0.5,
+        ge=0.1,
+        le=0.9,
+        title="Share spent on refining",
+        description="The share of those scenarios used to refine; the rest judge the result.",
+    )
     band: Annotated[float, EXPERT] = Field(
         0.25,
         gt=0,
@@ -74,20 +107,38 @@ class ProxyParams(FileParams):
         title="The proxy's unstressed value",
         description="After multiplying, where it differs from the full model's.",
     )
+    earlier_proxy_scale: Annotated[float | None, Control(expert=True, of_the_file=True)] = Field(
+        None,
+        ge=-LARGEST_VALUE,
+        le=LARGEST_VALUE,
+        title="Multiply the earlier proxy by",
+        description="Where the earlier test needs another multiplier than today's.",
+    )
+    earlier_proxy_base: Annotated[float | None, Control(expert=True, of_the_file=True)] = Field(
+        None,
+        ge=-LARGEST_VALUE,
+        le=LARGEST_VALUE,
+        title="The earlier proxy's unstressed value",
+        description="After multiplying, where it differed from the full model's at the earlier date.",
+    )
 
-    @field_validator("proxy_scale")
+    @field_validator("proxy_scale", "earlier_proxy_scale")
     @classmethod
     def _not_zero(cls, scale: float | None) -> float | None:
         if scale == 0:
             raise ValueError("it cannot be 0")
         return scale
 
-    @field_validator("scr", "tolerance", "materiality", "origin_materiality")
+    @field_validator("scr", "earlier_scr", "tolerance", "materiality", "origin_materiality")
     @classmethod
     def _not_vanishing(cls, value: float | None) -> float | None:
         if value is not None and value < 1 / LARGEST_VALUE:
             raise ValueError("it is too near 0 to work with")
         return value
+
+    def at_earlier_date(self) -> "ProxyParams":
+        own = {name: getattr(self, f"earlier_{name}") for name in OF_ITS_DATE}
+        return self.model_copy(update=own | {"proxy_scale": self.earlier_proxy_scale or self.proxy_scale})
 
     def of_scr(self, share: float) -> float:
         """A share of the SCR, in the run's unit."""

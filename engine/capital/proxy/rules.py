@@ -17,6 +17,24 @@ def _graded(rule_id: str, measure: str, limit: PassMark) -> Rule:
     return Rule(id=rule_id, measure=measure, template=template, marks=(limit, CHANCE))
 
 
+def _added(rule_id: str, measure: str, limit: PassMark) -> Rule:
+    template = (
+        "Green if the whole 95% range of each is below {limit:.2%} of the SCR. Red if one is above that limit, and "
+        "chance alone would give as much less than {significance:.1%} of the time. Otherwise amber."
+    )
+    return Rule(id=rule_id, measure=measure, template=template, marks=(limit, CHANCE))
+
+
+def _refined(rule_id: str, where: str, limit: PassMark) -> Rule:
+    template = (
+        "On scenarios kept back: green if the error's whole 95% range is within {limit:.2%} of the SCR, and at least "
+        "{coverage:.1%} of scenarios are within {tolerance:.2%}. Red if either fails by the marks for the unrefined "
+        "proxy, with chance ruled out at {significance:.1%}. Otherwise amber."
+    )
+    marks = (limit, COVERAGE, TOLERANCE_LIMIT, CHANCE)
+    return Rule(id=rule_id, measure=f"The refined proxy's error {where}", template=template, marks=marks)
+
+
 SCR_ERROR = Rule(
     id="scr_error",
     measure="The error in the SCR",
@@ -74,6 +92,24 @@ ENOUGH_SCENARIOS = Rule(
     "to vouch for the share within tolerance, and to see a bias of {limit:.2%} of the SCR. Otherwise amber.",
     marks=(COVERAGE, MATERIALITY),
 )
+OVERFIT = _added("overfit", "The growth in the typical error from calibration, overall and near the SCR", MATERIALITY)
+OVERLAP = Rule(
+    id="overlap",
+    measure="The share of test scenarios that are also calibration scenarios",
+    template="Red above {red:.1%}, otherwise green.",
+    marks=(PassMark(name="red", value=0.05, looser="higher"),),
+)
+ROLL_CAPITAL = _added("roll_capital", "What the roll added to the SCR's error and the typical one near it", MATERIALITY)
+ROLL_ORIGIN = _added("roll_origin", "What the roll added to the average and typical everyday error", ORIGIN_MATERIALITY)
+REFINED_CAPITAL = _refined("refined_capital", "in the SCR and near it", MATERIALITY)
+REFINED_ORIGIN = _refined("refined_origin", "in everyday movements", ORIGIN_MATERIALITY)
+REFINED_OVERALL = _refined("refined_overall", "over all scenarios", MATERIALITY)
+REFINEMENT_SPENT = Rule(
+    id="refinement_spent",
+    measure="The number of scenarios left to judge the refined proxy",
+    template="Amber if too few for the worst error seen to bound {coverage:.1%} of all scenarios.",
+    marks=(COVERAGE,),
+)
 RULES = (
     SCR_ERROR,
     CAPITAL_FIT,
@@ -86,4 +122,12 @@ RULES = (
     ERROR_DRIVER,
     NOISE,
     ENOUGH_SCENARIOS,
+    OVERFIT,
+    OVERLAP,
+    ROLL_CAPITAL,
+    ROLL_ORIGIN,
+    REFINED_CAPITAL,
+    REFINED_ORIGIN,
+    REFINED_OVERALL,
+    REFINEMENT_SPENT,
 )

@@ -11,29 +11,26 @@ from scipy import special
 
 from engine.arrays import Bools, Floats
 from engine.capital import regression
+from engine.capital.proxy import comparisons
 from engine.capital.proxy.losses import Losses, Work
 from engine.capital.proxy.params import ProxyParams
+from engine.capital.proxy.refinement import refine
+from engine.capital.proxy.sample import LEAST_IN_REGION, Sample
 from engine.charts import MOST_POINTS
 from engine.simulation import Job
 from engine.study import Tables
 
-LEAST_IN_REGION = 10
-# A figure exactly on a limit is inside it, whatever subtraction did to its last digits.
-ON_THE_LINE = 1 + 1e-12
-
 
 def compute(params: ProxyParams, work: Work, _job: Job) -> Tables:
-    losses, reach = work.losses, params.of_scr(params.band) * ON_THE_LINE
-    origin, capital = np.abs(losses.proxy) <= reach, np.abs(losses.proxy - params.of_scr(1)) <= reach
-    breach = np.abs(losses.error) > params.of_scr(params.tolerance) * ON_THE_LINE
-    regions: dict[str, Bools | slice] = {"all": slice(None), "origin": origin, "capital": capital}
-    fit = {name: _fit(losses.heavy[rows], losses.error[rows], breach[rows]) for name, rows in regions.items()}
+    losses, scr = work.losses, params.of_scr(1)
+    regions = losses.regions(params)
+    fit = {name: sample.fit(params) for name, sample in regions.items()}
     tables = {
-        "scatter": _scatter(losses, origin, capital, breach),
+        "scatter": _scatter(losses, losses.near(0, params), losses.near(scr, params), losses.breaches(params)),
         "fit": pl.DataFrame([{"region": name, **row} for name, row in fit.items()]),
         "trend": _trend(losses.slope),
         "ranking": pl.DataFrame({"measure": list(losses.ranking), "value": list(losses.ranking.values())}),
-        "scr_error": _scr_error(params.of_scr(1), losses, capital),
+        "scr_error": _scr_error(scr, regions["capital"]),
         "sample_size": _sample_size(params, fit["all"], fit["capital"]),
         "power": _power(params, fit),
     }
@@ -41,7 +38,18 @@ def compute(params: ProxyParams, work: Work, _job: Job) -> Tables:
         tables["drivers"] = _drivers(work.factors, work.scan)
     if losses.scenarios.heavy_se is not None:
         tables["noise"] = _noise(losses, losses.scenarios.heavy_se)
+    if work.calibration is not None:
+        tables |= comparisons.in_sample(params, work.calibration, losses)
+    if work.earlier is not None:
+        tables |= comparisons.roll_forward(params, work.earlier, losses)
+    if params.refinement != "none":
+        tables |= refine(params, losses, tables["scatter"])
     return tables
+
+
+def seconds(params: ProxyParams, work: Work) -> float:
+    rows = sum(len(losses) for losses in (work.losses, work.calibration, work.earlier) if losses is not None)
+    return 0.02 + 6e-7 * (rows + len(work.losses) * (params.refinement != "none"))
 
 
 def thinned(tables: Tables) -> Tables:
@@ -76,28 +84,6 @@ def _scatter(losses: Losses, origin: Bools, capital: Bools, breach: Bools) -> pl
     )
 
 
-def _explained(squares: Floats, heavy: Floats) -> float:
-    """1 − Σ squares / Σ (H − mean H)². It is not a squared correlation, so a bias lowers it."""
-    variance = heavy.var() if len(heavy) and heavy.min() < heavy.max() else 0
-    return 1 - float(squares.mean()) / float(variance) if variance else np.nan
-
-
-def _fit(heavy: Floats, error: Floats, breach: Bools) -> dict[str, Any]:
-    size, mean, squares = len(error), regression.mean(error), np.square(error)
-    return {
-        "n": size,
-        "r2": _explained(squares, heavy),
-        "rmse": math.sqrt(squares.mean()) if size else np.nan,
-        "mean_error": mean.value,
-        "mean_low": mean.value - mean.margin,
-        "mean_high": mean.value + mean.margin,
-        "bias_p": mean.p_value,
-        "max_abs_error": float(np.abs(error).max()) if size else np.nan,
-        "breaches": int(breach.sum()),
-        "sd_error": mean.se * math.sqrt(size),
-    }
-
-
 def _trend(slope: regression.Estimate) -> pl.DataFrame:
     figures = {"estimate": slope.value, "se": slope.se, "p_value": slope.p_value}
     interval = {"low": slope.value - slope.margin, "high": slope.value + slope.margin}
@@ -117,7 +103,7 @@ def _noise(losses: Losses, se: Floats) -> pl.DataFrame:
         chi2 = np.square(losses.error / np.where(losses.error == 0, 1, se)).sum()
     row = {
         "region": "all",
-        "r2_ceiling": _explained(np.square(se), losses.heavy),
+        "r2_ceiling": losses.explained(np.square(se)),
         "chi2": chi2,
         "p_value": special.chdtrc(len(se), chi2),
         "rmse_net": math.sqrt(max(0, np.square(losses.error).mean() - np.square(se).mean())),
@@ -125,20 +111,16 @@ def _noise(losses: Losses, se: Floats) -> pl.DataFrame:
     return pl.DataFrame([row])
 
 
-def _scr_error(scr: float, losses: Losses, capital: Bools) -> pl.DataFrame:
-    """The error at the SCR itself, less an allowance: even unbiased scatter fattens a normal-shaped tail."""
-    line = regression.straight_line(losses.proxy[capital] - scr, losses.error[capital])
-    se = losses.scenarios.heavy_se
-    noise = np.square(se[capital]).mean() if se is not None and capital.any() else 0
-    allowance = float(special.ndtri(0.995) ** 2 * np.maximum(line.residual_variance - noise, 0) / (2 * scr))
-    error = line.intercept.value - allowance
+def _scr_error(scr: float, capital: Sample) -> pl.DataFrame:
+    local, allowance = capital.at_scr(scr)
+    error = local.value - allowance
     row = {
         "region": "capital",
-        "local_error": line.intercept.value,
+        "local_error": local.value,
         "scatter_allowance": allowance,
         "scr_error": error,
-        "low": error - line.intercept.margin,
-        "high": error + line.intercept.margin,
+        "low": error - local.margin,
+        "high": error + local.margin,
         "implied_scr": scr - error,
     }
     return pl.DataFrame([row])
