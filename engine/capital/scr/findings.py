@@ -1,0 +1,206 @@
+"""What the capital study found."""
+
+from engine import wording
+from engine.capital.scr.evidence import Evidence, Row, alternative_words, copula_words, in_sentence, move, signed, size
+from engine.capital.scr.params import YOUR_SCENARIO, CapitalParams
+from engine.capital.scr.rules import COPULA_SENSITIVITY, MATRIX_GAP, SIMULATION_ERROR
+from engine.findings import NOISE_REACH, Finding, Rule, Status
+from engine.study import Tables
+
+MOVES_IN_HEADLINE, MOVES_IN_DETAIL = 3, 8
+# An average scenario whose own loss is this far from the SCR does not stand for the year.
+UNLIKE = 0.1
+
+
+def judge(params: CapitalParams, tables: Tables) -> list[Finding]:
+    run = Evidence(params, tables)
+    findings = [_copula_sensitivity(run), _matrix_gap(run), _simulation_error(run), _representative(run)]
+    findings += [*_named_scenario(run), *_repair(run)]
+    return [finding.model_copy(update={"use": "capital"}) for finding in findings]
+
+
+def _no_scale(run: Evidence, rule: Rule) -> Finding:
+    headline = (
+        f"The {run.params.rarity} result is no loss ({run.money(run.scr)}), so this cannot be weighed against it."
+    )
+    detail = "Check the model's convention and its unstressed value."
+    return Finding(
+        id=rule.id, status="amber", tested=False, headline=headline, detail=detail, rule=rule, table="capital"
+    )
+
+
+def _copula_sensitivity(run: Evidence) -> Finding:
+    rule, df = COPULA_SENSITIVITY.under(run.params), run.tables["copula"]["df"][0]
+    tried = [row for row in run.rows("sensitivity") if row["alternative"] != "independent"]
+    if not tried:
+        why = (
+            "Name some among the alternatives to try."
+            if "sensitivity" in run.tables
+            else "The scenarios were supplied."
+        )
+        headline = "No other copula or set of correlations was tried."
+        return Finding(id=rule.id, status="info", tested=False, headline=headline, detail=why, rule=rule)
+    if run.scr <= 0:
+        return _no_scale(run, rule)
+    largest = max(tried, key=lambda row: abs(row["change_pct"]))
+    share, amount = largest["change_pct"] / 100, largest["scr"] - run.scr
+    subject = alternative_words(largest["alternative"], df)[1]
+    effect = f"{'raise' if amount > 0 else 'lower'} the SCR of {run.money(run.scr)} by {run.money(abs(amount), 2)}"
+    every = "; ".join(
+        f"{in_sentence(alternative_words(row['alternative'], df)[0])}, {run.money(row['scr'])} "
+        f"({signed(row['change_pct'] / 100)})"
+        for row in run.rows("sensitivity")
+    )
+    return Finding(
+        id=rule.id,
+        status=rule.grade(abs(share)),
+        headline=f"{subject} would {effect}, or {size(share)}."
+        if amount
+        else f"None of the alternatives tried moves the SCR of {run.money(run.scr)}.",
+        detail=f"The risks are joined by {copula_words(df)}. With each risk's own distribution unchanged, the SCR "
+        f"would be: {every}. History can seldom tell such choices apart, so the one in use is a judgement.",
+        rule=rule,
+        amount=run.params.amount(amount),
+        open_to_noise=rule.open_to_noise(abs(share), largest["change_pct_se"] / 100),
+        chart="choices",
+        table="sensitivity",
+    )
+
+
+def _matrix_gap(run: Evidence) -> Finding:
+    rule, formula = MATRIX_GAP.under(run.params), run["correlation_matrix"]
+    if run.scr <= 0:
+        return _no_scale(run, rule)
+
+    def grade(gap: float) -> Status:
+        return "red" if gap < -rule["red"] else "green" if abs(gap) <= rule["amber"] else "amber"
+
+    gap = formula / run.scr - 1
+    reach = NOISE_REACH * abs(formula) * (run.measures["scr"]["se"] or 0) / run.scr**2
+    versus = f"{size(gap)} {'less' if gap < 0 else 'more'} than" if abs(gap) >= 0.001 else "the same as"
+    saved = run["diversification"]
+    return Finding(
+        id=rule.id,
+        status=grade(gap),
+        headline=f"The simple correlation formula would hold {run.money(formula)}, {versus} the simulated SCR of "
+        f"{run.money(run.scr)}.",
+        detail="The formula stresses each risk alone and joins the results by their correlations. It is exact only "
+        "where losses are straight lines in risks that are jointly normal or jointly t, so a gap shows what it "
+        f"misses. The risks taken one by one add to {run.money(run['undiversified'])}"
+        + (f", of which diversification removes {wording.percent(saved)}." if saved and saved > 0 else "."),
+        rule=rule,
+        amount=run.params.amount(formula - run.scr),
+        open_to_noise=len({grade(gap - reach), grade(gap), grade(gap + reach)}) > 1,
+        chart="diversification",
+        table="capital",
+    )
+
+
+def _simulation_error(run: Evidence) -> Finding:
+    rule, row, noise = SIMULATION_ERROR.under(run.params), run.measures["scr"], run.noise
+    count, rarity = int(run["scenario_count"]), run.params.rarity
+    if run.scr <= 0:
+        return _no_scale(run, rule)
+    if noise is None:
+        headline = (
+            f"The SCR is put at {run.money(run.scr)}, but {count:,} scenarios are too few to limit a {rarity} loss."
+        )
+        return Finding(id=rule.id, status="red", headline=headline, rule=rule, chart="losses", table="capital")
+    headline = f"The SCR is {run.money(run.scr, 4)}, give or take {run.money(noise, 2)} from simulation alone."
+    if (own := run["own_copula_scr"]) and own > 0:
+        way = f"{size(run.scr / own - 1)} {'above' if run.scr > own else 'below'} the model's own {run.money(own)}"
+        headline = (
+            f"With {copula_words(run.tables['copula']['df'][0])} the SCR is {run.money(run.scr)}, give or take "
+            f"{run.money(noise, 2)}: {way}."
+        )
+    share, status = noise / run.scr, rule.grade(noise / run.scr)
+    detail = (
+        f"From {count:,} scenarios, the {rarity} loss lies between {run.money(row['low'], 4)} and "
+        f"{run.money(row['high'], 4)} with 95% confidence, if the model is right. Worse years lose "
+        f"{run.money(run['expected_shortfall'])} on average."
+    )
+    if status != "green" and rule["amber"] > 0:
+        needed = float(f"{count * (share / rule['amber']) ** 2:.2g}")
+        detail += f" About {wording.figure(needed)} scenarios would narrow that to {wording.percent(rule['amber'])}."
+    # The range's own width varies as the gap across that many ranks does.
+    ranks = 3.92 * (count * run.params.level * (1 - run.params.level)) ** 0.5
+    return Finding(
+        id=rule.id,
+        status=status,
+        headline=headline,
+        detail=detail,
+        rule=rule,
+        amount=run.params.amount(noise),
+        open_to_noise=rule.open_to_noise(share, share / ranks**0.5),
+        chart="losses",
+        table="capital",
+    )
+
+
+def _representative(run: Evidence) -> Finding:
+    moves = [f"{in_sentence(factor['label'])} {move(factor)}" for factor in run.year[:MOVES_IN_DETAIL]]
+    if run.tables["representative"]["most_likely"].has_nulls():
+        detail = "This is the average of the scenarios nearest the SCR: no single likeliest one was found."
+    else:
+        detail = "This is the likeliest of the many ways to lose that much."
+    if others := moves[MOVES_IN_HEADLINE:]:
+        detail += f" In the same year: {wording.listing(others)}."
+    detail += f" The average of the scenarios nearest the SCR loses {run.money(run['smoothed_loss'])}"
+    unlike = abs(run["smoothed_loss"] - run.scr) > UNLIKE * abs(run.scr)
+    return Finding(
+        id="representative",
+        status="info",
+        headline=f"A {run.params.rarity} year, losing {run.money(run.scr)}: {wording.listing(moves[:MOVES_IN_HEADLINE])}.",
+        detail=detail
+        + (", so it does not stand for them: they differ too much. See the ten listed." if unlike else "."),
+        chart="year",
+        table="representative",
+    )
+
+
+def _named_scenario(run: Evidence) -> list[Finding]:
+    named = sorted(run.rows("named_scenarios"), key=lambda row: (row["scenario"] != YOUR_SCENARIO, -row["loss"]))
+    if not named:
+        return []
+    first, *others = (_scenario_words(run, row) for row in named[:MOVES_IN_DETAIL])
+    meaning = (
+        "Depth needs no proxy: whatever a firm holds, if its losses are straight lines in the risks, the chance of "
+        "doing at least as badly as in the scenario is no less than this. It is taken on the copula's own scale."
+    )
+    detail = " ".join([*others, meaning])
+    return [
+        Finding(
+            id="named_scenario", status="info", headline=first, detail=detail, chart="odds", table="named_scenarios"
+        )
+    ]
+
+
+def _scenario_words(run: Evidence, row: Row) -> str:
+    name = YOUR_SCENARIO if row["scenario"] == YOUR_SCENARIO else f"“{row['scenario']}”"
+    chance, depth, loss = row["probability"], row["depth"], row["loss"]
+    if not chance:
+        odds = f"under 3 years in {int(run['scenario_count']):,} are as bad"
+    elif chance > 0.55:
+        odds = f"{min(round(100 * chance), 99)} years in 100 are worse"
+    else:
+        odds = f"about 1 year in {_rounded(1 / chance)} is as bad or worse"
+    if not depth:
+        remote = "The model holds these moves to be impossible."
+    else:
+        rare = f"1 in {_rounded(1 / depth)}" if depth > 1e-9 else "under 1 in a billion"
+        remote = f"For the firm most exposed to these moves, the odds (its depth) would be {rare}."
+    return f"{name} {'gains' if loss < 0 else 'loses'} {run.money(abs(loss))}: {odds}. {remote}"
+
+
+def _rounded(period: float) -> str:
+    return wording.figure(round(float(f"{period:.2g}")))
+
+
+def _repair(run: Evidence) -> list[Finding]:
+    if not (moved := run.tables["copula"]["largest_repair"][0]):
+        return []
+    headline = (
+        "The model's correlations contradict each other, so the nearest valid set was used. It moves none by more "
+        f"than {wording.figure(moved, 2)}."
+    )
+    return [Finding(id="repair", status="info", headline=headline, table="copula")]
