@@ -209,7 +209,7 @@ def parse_lists(columns: Sequence[Cells], mark: str | None, remarks: Remarks) ->
         text = pl.Series([part for *_, part in parts])
         joined = Cells(columns[0].header, text, lambda index: columns[parts[index][0]].place(parts[index][1]))
         survey = NumberSurvey(text)
-        values = survey.values(mark or decimal_mark(joined, survey, list, None, remarks))
+        values = survey.values(survey.proven() or mark or decimal_mark(joined, survey, list, None, remarks))
         for (at, row, _), value in zip(parts, values, strict=True):
             read[at][row] = [*(read[at][row] or []), value]
     return read

@@ -86,10 +86,10 @@ class Normal(Factor):
         return True
 
     def value(self, score: ArrayLike) -> Floats:
-        return self.mean + self.sd * np.asarray(score, dtype=float)
+        return np.asarray(self.mean + self.sd * np.asarray(score, dtype=float))
 
     def score(self, value: ArrayLike) -> Floats:
-        return (np.asarray(value, dtype=float) - self.mean) / self.sd
+        return np.asarray((np.asarray(value, dtype=float) - self.mean) / self.sd)
 
 
 class StudentT(Factor):
@@ -112,11 +112,13 @@ class Lognormal(Factor):
     shift: Number = 0
 
     def value(self, score: ArrayLike) -> Floats:
-        return self.shift + np.exp(self.mu + self.sigma * np.asarray(score, dtype=float))
+        return np.asarray(self.shift + np.exp(self.mu + self.sigma * np.asarray(score, dtype=float)))
 
     def score(self, value: ArrayLike) -> Floats:
         with np.errstate(divide="ignore"):
-            return (np.log(np.maximum(np.asarray(value, dtype=float) - self.shift, 0)) - self.mu) / self.sigma
+            return np.asarray(
+                (np.log(np.maximum(np.asarray(value, dtype=float) - self.shift, 0)) - self.mu) / self.sigma
+            )
 
 
 class Percentiles(Factor):

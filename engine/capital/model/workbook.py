@@ -8,6 +8,7 @@ import polars as pl
 from engine import wording
 from engine.errors import InputError
 from engine.reading.cells import shorten
+from engine.reading.grid import Grid
 from engine.reading.headers import key
 from engine.reading.numbers import NumberSurvey
 from engine.reading.sources import Grids
@@ -57,7 +58,7 @@ class ModelBook:
         self._grids, self._limits, self._notes = grids, limits, notes
         self._reading = Reading(decimal=reading.decimal)
         self._places: dict[tuple[str | int, ...], str] = {}
-        self._sheets = {}
+        self._sheets: dict[str, Grid] = {}
         for grid in grids.sheets:
             if (part := part_named(str(grid.sheet))) and part != "instructions":
                 if part in self._sheets:
@@ -110,7 +111,7 @@ class ModelBook:
                 rows[at][name] = numbers
         if table.others:
             self._notes.append(f"These columns of the factors were not used: {wording.listing(table.others)}.")
-        self._finish(table)
+        self._finish("factors", table)
         return rows
 
     def _correlations(self, names: Sequence[str]) -> list[tuple[str, str, float]]:
@@ -135,7 +136,7 @@ class ModelBook:
                 if rho is not None:
                     self._places["correlations", len(entries)] = table.place(at, header)
                     entries.append((rows[at], header, rho))
-        self._finish(table)
+        self._finish("correlations", table)
         if {rho for row, column, rho in entries if key(row) == key(column)} == {100}:
             self._notes.append("The correlations have 100 down the diagonal, and were read as per cents.")
             return [(row, column, rho / 100) for row, column, rho in entries]
@@ -146,7 +147,7 @@ class ModelBook:
             return []
         table = self._table("proxy", _PROXY_COLUMNS)
         rows = self._rows("proxy", table, _PROXY_COLUMNS, "term", "coefficient")
-        self._finish(table)
+        self._finish("proxy", table)
         return [{name: value for name, value in row.items() if value is not None} for row in rows]
 
     def _filled(self, part: str) -> bool:
@@ -176,9 +177,9 @@ class ModelBook:
         }
         return [dict(zip(read, row, strict=True)) for row in zip(*read.values(), strict=True)]
 
-    def _finish(self, table: Table) -> None:
+    def _finish(self, part: str, table: Table) -> None:
         table.settle()
-        self._notes += [note for note in table.notes if note not in self._notes]
+        self._notes += [f'Sheet "{self._sheets[part].sheet}": {note}' for note in table.notes]
 
 
 def _numbers(table: Table, name: str) -> list[float | None]:

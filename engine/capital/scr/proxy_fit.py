@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from math import comb
 
-import numpy as np
 import polars as pl
 
 from engine import wording
