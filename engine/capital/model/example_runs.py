@@ -25,9 +25,9 @@ def heavy_model(values: Floats) -> Floats:
 
 
 def calibration_runs(size: int = 400, *, noise: float = 5, seed: int = 1) -> pl.DataFrame:
-    """Runs spread evenly over each factor's range, out to 1 in 30,000, with the heavy model's own `noise`."""
+    """Runs spread evenly over each factor's range, out to a normal score of 5, with the heavy model's own `noise`."""
     model, rng = example_model(), np.random.default_rng(seed)
-    low, high = model.values(np.outer([-4, 4], np.ones(len(model.factors))))
+    low, high = model.values(np.outer([-5, 5], np.ones(len(model.factors))))
     values = rng.uniform(low, high, (size, len(low))).round(4)
     heavy = heavy_model(values) + noise * rng.standard_normal(size)
     return pl.DataFrame(values, schema=model.names, orient="row").with_columns(heavy=heavy.round(2))
