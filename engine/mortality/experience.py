@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -20,11 +20,15 @@ from engine.mortality.params import ExtractParams
 from engine.mortality.risk_sets import RiskSet, risk_sets
 from engine.study import Tables, TableSpec
 
+if TYPE_CHECKING:
+    from engine.mortality.factors import Design
+
 # The params that the accounting, the refusals and the audit depend on.
 WINDOW = {
     *("extract_date", "study_start", "study_end", "alive_with_end_date"),
     *("pension_increase", "max_rejected_share", "pass_marks"),
 }
+MOST_FACTORS = 8
 TABLES = {
     "row_accounting": TableSpec("Where the rows went"),
     "in_force": TableSpec("Lives in force at each month end"),
@@ -53,16 +57,18 @@ class Experience:
     in_force: pl.DataFrame
     groupings: Memory[tuple[Groups, Sequence[RiskSet]]] = field(default_factory=lambda: Memory(1))
     starts: Memory[RowsUsed] = field(default_factory=lambda: Memory(1))
+    pooled: Memory[RiskSet] = field(default_factory=lambda: Memory(1))
+    # Room for each leading part of the longest list of factors.
+    designs: "Memory[Design]" = field(default_factory=lambda: Memory(MOST_FACTORS + 2))
+    # The graduation's fits and small tables.
+    graduations: Memory[Any] = field(default_factory=lambda: Memory(300))
     # The timeline's last model of this window.
     fits: Memory[Any] = field(default_factory=lambda: Memory(1))
 
     def grouped(self, names: Sequence[str], params: ExtractParams) -> tuple[Groups, Sequence[RiskSet]]:
         columns = tuple(dict.fromkeys(grouping.resolve(self.ledger.extract, name) for name in names))
         if {"pension", "pension_band"} & set(columns) and self.checks["pension_on_deaths"].status == "red":
-            raise InputError(
-                "The pension is zero or blank far more often for the dead than for the living, so small pensions "
-                "would seem to shorten life. Take pension and pension_band out of group_by, or correct the file."
-            )
+            raise grouping.wiped_pensions("group_by")
 
         def split() -> tuple[Groups, Sequence[RiskSet]]:
             groups = grouping.group(self.ledger, columns, params.pension_bands)

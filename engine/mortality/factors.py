@@ -12,27 +12,23 @@ standardised for fitting: divide a fitted coefficient by `model.scales` to repor
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine import wording
 from engine.arrays import Floats, Ints
 from engine.errors import InputError, LimitError, Question
-from engine.memory import Memory
 from engine.mortality import grouping, thinness
-from engine.mortality.accounting import Reasons
-from engine.mortality.experience import Experience
+from engine.mortality.experience import MOST_FACTORS, Experience
 from engine.mortality.extract import Extract
 from engine.mortality.params import ExtractParams
 from engine.mortality.risk_sets import RiskSet, Spells, risk_sets
 from engine.mortality.terms import Moves, Terms, in_years, merged
 
 MOST_CELLS = 1000
-MOST_FACTORS = 8
 
 
 @dataclass(frozen=True)
@@ -155,20 +151,6 @@ class Design:
         return Terms(self.cells, self.cell_terms, self.numbers).moments(weights)
 
 
-@dataclass(frozen=True)
-class _Kept:
-    pooled: Memory[RiskSet] = field(default_factory=lambda: Memory(1))
-    designs: Memory[Design] = field(default_factory=lambda: Memory(MOST_FACTORS + 2))
-
-
-# Kept for as long as the window's accounting is.
-_KEPT: WeakKeyDictionary[Reasons, _Kept] = WeakKeyDictionary()
-
-
-def _kept(seen: Experience) -> _Kept:
-    return _KEPT.setdefault(seen.ledger.reasons, _Kept())
-
-
 def choices(extract: Extract) -> list[str]:
     """The columns on offer as factors."""
     numeric = [name for name in ("pension", *extract.table.others) if _is_numeric(extract, name)]
@@ -197,7 +179,7 @@ def pooled(seen: Experience) -> RiskSet:
             return risk_sets(spells, np.zeros(len(spells.exit), np.int8), 1)[0]
         return RiskSet(*map(merged, zip(*((sex.entries, sex.exits, sex.deaths) for sex in seen.sexes), strict=True)))
 
-    return _kept(seen).pooled.recall(None, pool)
+    return seen.pooled.recall(None, pool)
 
 
 def default_start_age(seen: Experience, params: ExtractParams) -> int:
@@ -218,7 +200,7 @@ def design(seen: Experience, params: ExtractParams, names: Sequence[str], start_
         earlier = design(seen, params, columns[:-1], start_age)
         return _add(earlier, _factor(seen, params, columns[-1], earlier.lives))
 
-    return _kept(seen).designs.recall((start_age, columns, tuple(params.pension_bands)), build)
+    return seen.designs.recall((start_age, columns, tuple(params.pension_bands)), build)
 
 
 def _without_factors(seen: Experience, start_age: float) -> Design:

@@ -14,7 +14,7 @@ from engine.mortality.accounting import Calendar
 from engine.mortality.arrays import YEAR
 from engine.mortality.experience import Experience
 from engine.mortality.factors import Design
-from engine.mortality.graduation.model import FIRST_SLOPE
+from engine.mortality.graduation.model import FIRST_SLOPE, Start
 from engine.mortality.laws import CENTRE
 from engine.mortality.terms import Marks, Matrix, Terms, in_years, tabulate
 from engine.mortality.yearly_trials import QUARTER_DAYS, Trials, yearly_trials
@@ -23,9 +23,9 @@ from engine.newton import Maximum, maximise
 SCHEMA = {"model": str, "intercept": float, "age": float, "deaths_used": int, "exposure_discarded": float}
 
 
-def comparison(seen: Experience, model: Design) -> pl.DataFrame:
+def comparison(seen: Experience, model: Design, gompertz: Start = lambda: None) -> pl.DataFrame:
     """`pseudo_poisson` and, given dates, `binomial`. One that does not converge has a null `intercept` and `age`."""
-    grouped, exposure_years = _pseudo_poisson(model)
+    grouped, exposure_years = _pseudo_poisson(model, gompertz)
     rows = [("pseudo_poisson", *_line(grouped, model), len(model.lives.spells.dead), 0.0)]
     if calendar := seen.ledger.calendar:
         trials = yearly_trials(_of_rows_used(calendar, model), model.lives.spells.dead, model.lives.start_age)
@@ -50,7 +50,7 @@ def _line(fit: Maximum, model: Design) -> tuple[float | None, float | None]:
     return float(level - CENTRE * b - terms @ (model.centres / model.scales)), float(b)
 
 
-def _pseudo_poisson(model: Design) -> tuple[Maximum, float]:
+def _pseudo_poisson(model: Design, gompertz: Start) -> tuple[Maximum, float]:
     """Deaths at ages (x, x + 1] have mean exposure times mu(x + 1/2). Also gives the years of exposure."""
     entries, exits, deaths = model.moves
     youngest, marks = int(model.lives.start_age), list[Marks]()
@@ -70,8 +70,10 @@ def _pseudo_poisson(model: Design) -> tuple[Maximum, float]:
         return actual @ parameters - expected[0, 0], actual - expected[0], -expected
 
     exposure = net.sum(axis=0)[:0:-1].cumsum()[::-1]
-    level = np.log(actual[0] / (exposure @ np.exp(FIRST_SLOPE * x)))
-    return maximise(objective, [level, *np.zeros(len(model.terms)), FIRST_SLOPE]), float(exposure.sum())
+    if (start := gompertz()) is None:
+        level = np.log(actual[0] / (exposure @ np.exp(FIRST_SLOPE * x)))
+        start = np.append([level, FIRST_SLOPE], np.zeros(len(model.terms)))
+    return maximise(objective, [start[0], *start[2:], start[1]]), float(exposure.sum())
 
 
 def _binomial(model: Design, trials: Trials, start: Floats) -> Maximum:

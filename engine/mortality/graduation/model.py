@@ -18,6 +18,8 @@ from engine.mortality.quadrature import Cells
 from engine.newton import Maximum, maximise
 
 Kept = TypeVar("Kept")
+# Gives the Gompertz estimates, if any, for another model to start from. It may wait for them, so call it late.
+Start = Callable[[], Floats | None]
 FIRST_SLOPE = 0.1
 # The terms that can run to minus infinity, and a value of each that is all but there.
 VANISHING = {"makeham": -14.0, "beard": -8.0}

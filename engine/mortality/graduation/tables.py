@@ -4,16 +4,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
 from engine.arrays import Floats
-from engine.memory import Memory
 from engine.mortality import factors
-from engine.mortality.accounting import Reasons
 from engine.mortality.annuity import LAST_AGE
 from engine.mortality.columns import ALIVE, STATUSES
 from engine.mortality.experience import Experience, experience
@@ -31,8 +27,6 @@ from engine.simulation import Job
 from engine.study import Loaded, Tables
 
 VALUATION = {"basis": str, "lives": int, "value": float, "mis_estimation": float}
-# Fits and small tables, kept for as long as the window's accounting is.
-_MEMORIES: WeakKeyDictionary[Reasons, Memory[Any]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -52,10 +46,10 @@ def prepare(params: GraduationParams, loaded: Loaded) -> Work:
     names = [factor.name for factor in factors.design(seen, params, params.factors, start_age).factors]
     if table:
         table.require_ages(seen, start_age)
-    memory, model = _MEMORIES.setdefault(seen.ledger.reasons, Memory(300)), None
+    model = None
     for added in range(len(names) + 1):
         key = (start_age, tuple(names[:added]), tuple(params.pension_bands))
-        model = Model(factors.design(seen, params, names[:added], start_age), model, memory, key)
+        model = Model(factors.design(seen, params, names[:added], start_age), model, seen.graduations, key)
     assert model
     return Work(seen, start_age, model, profile(extract, model.design, params.profile), table)
 
@@ -68,10 +62,21 @@ def seconds(params: GraduationParams, work: Work) -> float:
 
 
 def compute(params: GraduationParams, work: Work, job: Job) -> Tables:
-    with ThreadPoolExecutor(1) as beside:
-        others = beside.submit(work.model.recall, "other models", partial(_other_models, work))
-        tables = _basis(params, work, job) | others.result()
-    return tables | {"comparison": _with_individual(tables["comparison"], work.model)}
+    model, given = work.model, (work.experience, work.model.design)
+    with ThreadPoolExecutor(3) as beside:
+        # The other models' estimates are close to Gompertz's, so starting there saves steps.
+        gompertz = beside.submit(_gompertz_estimates, model).result
+        makers = {
+            "comparison": partial(comparison, *given, gompertz),
+            "cox": partial(cox, *given, gompertz),
+            "decrements": partial(decrements, *given),
+            "exits": partial(_exits, work),
+        }
+        others = {name: beside.submit(model.recall, name, make) for name, make in makers.items()}
+        # Waited for, so that the basis does not fit it a second time.
+        gompertz()
+        tables = _basis(params, work, job) | {name: table.result() for name, table in others.items()}
+    return tables | {"comparison": _with_individual(tables["comparison"], model)}
 
 
 def _basis(params: GraduationParams, work: Work, job: Job) -> Tables:
@@ -103,14 +108,9 @@ def _basis(params: GraduationParams, work: Work, job: Job) -> Tables:
     }
 
 
-def _other_models(work: Work) -> Tables:
-    given = work.experience, work.model.design
-    return {
-        "cox": cox(*given),
-        "comparison": comparison(*given),
-        "decrements": decrements(*given),
-        "exits": _exits(work),
-    }
+def _gompertz_estimates(model: Model) -> Floats | None:
+    best = model.fit(GOMPERTZ).best
+    return best.parameters if best.converged else None
 
 
 def _with_individual(others: pl.DataFrame, model: Model) -> pl.DataFrame:

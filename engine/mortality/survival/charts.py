@@ -8,14 +8,13 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Counts, Label, Line, Mark, Panel
+from engine.charts import SERIES, Axis, Band, Chart, Colour, Counts, Label, Line, Mark, Panel
 from engine.findings import Finding
-from engine.mortality.accounting import FAULTS
-from engine.mortality.audit_findings import REASON_WORDS
+from engine.mortality import audit_charts
 from engine.mortality.survival.findings import group_name, quoted
 from engine.mortality.survival.params import SurvivalParams
 from engine.study import Tables
-from engine.wording import count, sentence_case
+from engine.wording import sentence_case
 
 # A curve fades where fewer than this are at risk.
 FEW = 30
@@ -44,8 +43,8 @@ def describe(params: SurvivalParams, tables: Tables, findings: Sequence[Finding]
     pages = list(charted.iter_slices(each)) if each else [summary]
     charts = [_curves(params, tables, page, number, by_id) for number, page in enumerate(pages)]
     if tables["in_force"]["lives"].count():
-        charts.append(_in_force(tables["in_force"], by_id["bulk_transfer"]))
-    return [*charts, _rows(tables["row_accounting"])]
+        charts.append(audit_charts.lives_in_force(tables["in_force"], by_id["bulk_transfer"]))
+    return [*charts, audit_charts.row_accounting(tables["row_accounting"])]
 
 
 def _curves(params: SurvivalParams, tables: Tables, page: pl.DataFrame, number: int, findings: Findings) -> Chart:
@@ -142,43 +141,3 @@ def _medians(page: pl.DataFrame) -> str:
         return f"Half of women live to {medians['female']:.0f}, and half of men to {medians['male']:.0f}"
     least, most = min(medians.values()), max(medians.values())
     return f"Half live to about {most:.0f}" if least == most else f"Half live to between {least:.0f} and {most:.0f}"
-
-
-def _in_force(in_force: pl.DataFrame, bulk_transfer: Finding) -> Chart:
-    peak_date, peak = in_force.row(in_force["lives"].arg_max() or 0)
-    last_date, last = in_force.drop_nulls().row(-1)
-    title = f"Lives in force peaked at about {peak:,} in {peak_date.year}"
-    if last >= 0.98 * peak:
-        title = f"Lives in force stood at about {last:,} in {last_date.year}"
-    line = Line(x=in_force["date"], y=in_force["lives"], name="Lives in force")
-    return Chart(
-        id="in_force",
-        title="A block of members moved on a single day" if bulk_transfer.is_weakness else title,
-        subtitle=f"Pensions in payment at each month end, {in_force['date'][0].year} to {last_date.year}",
-        summary=f"{title}. A sudden step marks a bulk transfer or a change of system. Counts are rounded to tens, and "
-        "those under ten are left out.",
-        table="in_force",
-        finding="bulk_transfer",
-        panels=(Panel(x=Axis(format="date"), y=Axis(title="Lives", low=0), marks=(line,)),),
-    )
-
-
-def _rows(accounting: pl.DataFrame) -> Chart:
-    rows = dict(accounting.rows())
-    faulty = sum(rows[reason] for reason in FAULTS)
-    bars = []
-    for position, (reason, number) in enumerate(rows.items()):
-        exact = reason not in ("used", "no_exposure")
-        text = "under 10" if number is None else f"{number:,}" if exact else f"about {number:,}"
-        colour: Colour = "navy" if reason == "used" else "orange" if reason in FAULTS else "grey"
-        bars.append(Bars(at=[position], length=[number or 0], colour=colour, horizontal=True, texts=(text,)))
-    reasons = Axis(categories=tuple(sentence_case(REASON_WORDS[reason]) for reason in rows))
-    return Chart(
-        id="rows",
-        title=f"Faults kept {count(faulty, 'row')} out of the study" if faulty else "No row was lost to a fault",
-        subtitle="Every row of the file, under the first reason that applies",
-        summary="Orange bars are faults. Second pensions, and rows outside the ages or period studied, are not.",
-        table="row_accounting",
-        finding="rejected_rows",
-        panels=(Panel(x=Axis(title="Rows", low=0), y=reasons, marks=tuple(bars)),),
-    )

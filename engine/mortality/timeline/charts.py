@@ -8,8 +8,8 @@ import polars as pl
 
 from engine.charts import Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
+from engine.mortality import audit_charts
 from engine.mortality.risk_sets import Z_95
-from engine.mortality.survival.charts import _in_force, _rows
 from engine.mortality.timeline.findings import clearest_peak, is_confirmed
 from engine.mortality.timeline.params import TimelineParams
 from engine.mortality.timeline.rules import LEAST_REPORTED, SHOCK
@@ -41,8 +41,8 @@ def describe(params: TimelineParams, tables: Tables, findings: Sequence[Finding]
     if by_id["level"].chart:
         charts.append(_level(tables, by_id["level"]))
     if tables["in_force"]["lives"].count():
-        charts.append(_in_force(tables["in_force"], by_id["bulk_transfer"]))
-    return [*charts, _rows(tables["row_accounting"])]
+        charts.append(audit_charts.lives_in_force(tables["in_force"], by_id["bulk_transfer"]))
+    return [*charts, audit_charts.row_accounting(tables["row_accounting"])]
 
 
 def _period(dates: pl.Series) -> str:
