@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import gcd, log2
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ Singles = NDArray[np.float32]
 # The table ends at a chance of 6e-16, and its last lines run on from there.
 FURTHEST_SCORE = 8.0
 CELLS_A_SIDE = 2048
+LARGEST_UNTHREADED_PRODUCT = 2**18
 # Eigenvalues below this are rounding: the factors are tied together in that direction.
 SINGULAR = 1e-10
 
@@ -74,6 +76,16 @@ def standard_normals(rng: np.random.Generator, rows: int, columns: int) -> Singl
     angle *= radius
     radius *= cosine
     return normals.ravel()[: rows * columns].reshape(rows, columns)
+
+
+def product(matrix: Singles, columns: Singles) -> Singles:
+    """`matrix @ columns`, in strips too small for OpenBLAS to start threads, which would fight the simulation's own."""
+    size = columns.shape[1]
+    strip = gcd(size, 2 ** max(int(log2(LARGEST_UNTHREADED_PRODUCT / matrix.size)), 4))
+    result = np.empty((len(matrix), size), np.float32)
+    given, found = (part.reshape(len(part), -1, strip).swapaxes(0, 1) for part in (columns, result))
+    np.matmul(matrix, given, out=found)
+    return result
 
 
 class MarginTable:

@@ -4,7 +4,7 @@ Scenarios are columns, in single precision, in blocks that fit the processor's c
 from the same normals, so that the difference between two of them is less noisy than either.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import ceil, hypot, sqrt
@@ -12,7 +12,7 @@ from math import ceil, hypot, sqrt
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.capital.latent import Copula, MarginTable, Singles, standard_normals
+from engine.capital.latent import Copula, MarginTable, Singles, product, standard_normals
 from engine.capital.model.model import CapitalModel
 from engine.capital.order_statistics import Quantile, quantile, window
 from engine.capital.ranks import quantile_rank
@@ -25,12 +25,15 @@ BLOCKS_IN_CHUNK = 8
 
 
 @dataclass(frozen=True)
-class Worst:
-    """Scenarios from the greatest loss down: their numbers, their losses, and a row of latent values for each."""
+class Scenarios:
+    """Some of a simulation's scenarios: their numbers from 0, their losses, and a row of latent values for each."""
 
     numbers: Ints
-    losses: Singles
+    losses: Floats
     latent: Singles
+
+    def __getitem__(self, rows: Ints | slice) -> "Scenarios":
+        return Scenarios(self.numbers[rows], self.losses[rows], self.latent[rows])
 
 
 @dataclass(frozen=True)
@@ -63,33 +66,18 @@ class Tail:
 
 @dataclass(frozen=True)
 class Simulation:
-    """Every loss in rising order, and the scenarios of the window around the SCR: a row for each, also rising."""
+    """Every loss in rising order, and the scenarios of the window around the SCR, also rising."""
 
     losses: Floats
     tail: Tail
-    window_numbers: Ints
-    window_latent: Floats
+    window: Scenarios
 
 
-def scr_under(
-    model: CapitalModel,
-    copulas: Sequence[Copula],
-    *,
-    base: float = 0,
-    level: float = 0.995,
-    trials: int,
-    seed: int,
-    job: Job,
-) -> list[Change]:
-    """The model's SCR under each copula, on the same normals, and its change from the first's.
-
-    Each matrix must be valid. `base` is taken from the proxy's results, and makes no difference to a change.
-    """
-    tails = [
-        simulate_losses(model, copula, base=base, level=level, trials=trials, seed=seed, job=job).tail
-        for copula in copulas
-    ]
-    return [tail.change_from(tails[0]) for tail in tails]
+def simulate_losses(
+    model: CapitalModel, copula: Copula, *, base: float = 0, level: float, trials: int, seed: int, job: Job
+) -> Simulation:
+    """The matrix must be valid. To compare copulas, simulate each with one seed and use `Tail.change_from`."""
+    return Simulator(model, copula, base).run(level, trials=trials, seed=seed, job=job)
 
 
 def seconds_to_simulate(model: CapitalModel, trials: int) -> float:
@@ -99,50 +87,66 @@ def seconds_to_simulate(model: CapitalModel, trials: int) -> float:
     return 0.01 + 1e-3 * factors + 1e-9 * trials * (25 + 5 * factors + 0.03 * factors**2 + higher_terms)
 
 
-def simulate_losses(
-    model: CapitalModel, copula: Copula, *, base: float, level: float, trials: int, seed: int, job: Job
-) -> Simulation:
-    assert model.proxy is not None
-    medians, low, high = model.values(np.array([0.0, -2.5, 2.5])[:, None] * np.ones(len(model.factors)))
-    spread = np.where(high > low, high - low, 1)
-    loss = StandardLoss(model.proxy, medians, spread)
-    loss.weights *= model.sign
-    table = MarginTable(model.factors, copula.df, medians, spread)
-    ranks, block = window(level, trials), max(VALUES_IN_BLOCK // len(loss.weights) // 64, 4) * 64
-    share = 1 - (ranks.start - 1) / trials
-    kernel = partial(_chunk, copula.root.astype(np.float32), copula.df, table, loss, block, share)
-    losses, kept, done = np.empty(trials), [], 0
-    for some, worst in simulate(kernel, chunk_sizes(trials, block * BLOCKS_IN_CHUNK), seed=seed, job=job):
-        losses[done : done + len(some)] = some
-        kept.append(Worst(worst.numbers + done, worst.losses, worst.latent))
-        done += len(some)
-    losses.sort()
-    if not np.isfinite(losses[[0, -1]]).all():
-        raise InputError(
-            f"{model.name}: some losses are too large to hold. Lower the proxy's powers, or thin the tails."
+class Simulator:
+    """A model under one copula. The loss is the model's sign × (its proxy − `base`)."""
+
+    def __init__(self, model: CapitalModel, copula: Copula, base: float = 0) -> None:
+        assert model.proxy is not None
+        medians, low, high = np.array([factor.value([0, -2.5, 2.5]) for factor in model.factors]).T
+        spread = np.where(high > low, high - low, 1)
+        self._name, self._df, self._root = model.name, copula.df, copula.root.astype(np.float32)
+        self._table = MarginTable(model.factors, copula.df, medians, spread)
+        self._loss = StandardLoss(model.proxy, medians, spread)
+        self._unit, self._at_base = model.sign * self._loss.unit, model.sign * (self._loss.at_base - base)
+        self._block = max(VALUES_IN_BLOCK // len(self._loss.weights) // 256, 1) * 256
+
+    def run(self, level: float, *, trials: int, seed: int, job: Job) -> Simulation:
+        ranks = window(level, trials)
+        wanted = trials - ranks.start + 1
+        losses, kept, done = np.empty(trials), [], 0
+        for some, worst in simulate(partial(self._all, wanted / trials), self._sizes(trials), seed=seed, job=job):
+            losses[done : done + len(some)] = some
+            kept.append(worst)
+            done += len(some)
+        losses.sort()
+        if not np.isfinite(losses[[0, -1]]).all():
+            raise InputError(f"{self._name}: some losses are too large to hold. Lower the powers, or thin the tails.")
+        worst = _worst(kept, wanted)
+        tail = Tail(quantile(losses, level), worst.numbers[: trials - quantile_rank(level, trials)], trials)
+        return Simulation(losses, tail, worst[::-1][: len(ranks)])
+
+    def between(self, low: float, high: float, *, trials: int, seed: int, job: Job) -> Scenarios:
+        """The scenarios of `run` that lose from `low` to `high`, drawn again."""
+        return _joined(list(simulate(partial(self._between, low, high), self._sizes(trials), seed=seed, job=job)))
+
+    def _sizes(self, trials: int) -> list[int]:
+        return chunk_sizes(trials, self._block * BLOCKS_IN_CHUNK)
+
+    def _blocks(self, chunk: Chunk) -> Iterator[Scenarios]:
+        normal_stream, mixing_stream = chunk.rng().spawn(2)
+        first = chunk.index * self._block * BLOCKS_IN_CHUNK
+        for size in chunk_sizes(chunk.trials, self._block):
+            latent = product(self._root, standard_normals(normal_stream, len(self._root), size))
+            if self._df is not None:
+                latent *= np.sqrt(self._df / mixing_stream.chisquare(self._df, size)).astype(np.float32)
+            with np.errstate(over="ignore", invalid="ignore"):
+                losses = self._at_base + self._unit * self._loss(self._table(latent)).astype(float)
+            yield Scenarios(np.arange(first, first + size), losses, latent.T)
+            first += size
+
+    def _all(self, share: float, chunk: Chunk) -> tuple[Floats, Scenarios]:
+        """Every loss, and the scenarios that could be among the worst `share` of all."""
+        losses, kept = [], []
+        for block in self._blocks(chunk):
+            passed_over = max(len(block.losses) - _enough(share, len(block.losses)), 0)
+            losses.append(block.losses)
+            kept.append(block[np.argpartition(block.losses, passed_over)[passed_over:]])
+        return np.concatenate(losses), _worst(kept, _enough(share, chunk.trials))
+
+    def _between(self, low: float, high: float, chunk: Chunk) -> Scenarios:
+        return _joined(
+            [part[np.flatnonzero((low <= part.losses) & (part.losses <= high))] for part in self._blocks(chunk)]
         )
-    losses *= loss.unit
-    losses += model.sign * (loss.at_base - base)
-    worst = _merged(kept, trials - ranks.start + 1)
-    tail = Tail(quantile(losses, level), worst.numbers[: trials - quantile_rank(level, trials)], trials)
-    return Simulation(losses, tail, worst.numbers[::-1][: len(ranks)], worst.latent[::-1][: len(ranks)].astype(float))
-
-
-def _chunk(
-    root: Singles, df: float | None, table: MarginTable, loss: StandardLoss, block: int, share: float, chunk: Chunk
-) -> tuple[Singles, Worst]:
-    normal_stream, mixing_stream = chunk.rng().spawn(2)
-    losses, kept = np.empty(chunk.trials, np.float32), []
-    for start in range(0, chunk.trials, block):
-        size = min(block, chunk.trials - start)
-        latent = root @ standard_normals(normal_stream, len(root), size)
-        if df is not None:
-            latent *= np.sqrt(df / mixing_stream.chisquare(df, size)).astype(np.float32)
-        with np.errstate(over="ignore", invalid="ignore"):
-            losses[start : start + size] = some = loss(table(latent))
-        top = _greatest(some, _enough(share, size))
-        kept.append(Worst(top + start, some[top], latent.T[top]))
-    return losses, _merged(kept, _enough(share, chunk.trials))
 
 
 def _enough(share: float, size: int) -> int:
@@ -150,12 +154,12 @@ def _enough(share: float, size: int) -> int:
     return ceil(share * size + 7 * sqrt(share * size) + 8)
 
 
-def _greatest(losses: Singles, count: int) -> Ints:
-    return np.argpartition(losses, max(len(losses) - count, 0))[-count:]
+def _joined(parts: Sequence[Scenarios]) -> Scenarios:
+    numbers, losses, latent = zip(*((part.numbers, part.losses, part.latent) for part in parts), strict=True)
+    return Scenarios(np.concatenate(numbers), np.concatenate(losses), np.concatenate(latent))
 
 
-def _merged(parts: Sequence[Worst], count: int) -> Worst:
-    losses = np.concatenate([part.losses for part in parts])
-    top = np.argsort(-losses, kind="stable")[:count]
-    numbers, latent = np.concatenate([part.numbers for part in parts]), np.vstack([part.latent for part in parts])
-    return Worst(numbers[top], losses[top], latent[top])
+def _worst(parts: Sequence[Scenarios], count: int) -> Scenarios:
+    """From the greatest loss down."""
+    joined = _joined(parts)
+    return joined[np.argsort(-joined.losses, kind="stable")[:count]]

@@ -1,13 +1,13 @@
 """A model's loss, recast for single precision and laid out so that most of its work is one matrix product."""
 
+import itertools
 from collections import defaultdict
-from itertools import product
 from math import comb, prod
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.capital.latent import Singles
+from engine.capital.latent import Singles, product
 from engine.capital.model.polynomial import Polynomial
 
 # The positions of the factors multiplied, in order, each as often as its power: (0, 0, 2) is y0² y2.
@@ -33,7 +33,7 @@ class StandardLoss:
             self.weights[rows[term[:-1]], term[-1]] = coefficient / self.unit
 
     def __call__(self, y: Singles) -> Singles:
-        weighted = self.weights @ y
+        weighted = product(self.weights, y)
         weighted[1 : 1 + len(y)] *= y
         for row, stem in zip(weighted[1 + len(y) :], self.long_stems, strict=True):
             for factor in stem:
@@ -49,6 +49,6 @@ def _expanded(polynomial: Polynomial, base: list[float], spread: list[float]) ->
     terms: defaultdict[Monomial, float] = defaultdict(float)
     for slots, coefficient in zip(polynomial.slots.tolist(), polynomial.coefficients.tolist(), strict=True):
         factors = [factor for factor in dict.fromkeys(slots) if factor < len(base)]
-        for parts in product(*(binomial(factor, slots.count(factor)) for factor in factors)):
+        for parts in itertools.product(*(binomial(factor, slots.count(factor)) for factor in factors)):
             terms[sum((part for part, _ in parts), ())] += coefficient * prod(weight for _, weight in parts)
     return terms

@@ -36,16 +36,17 @@ def _choices(run: Evidence, finding: Finding) -> Chart:
     bars.append(("Correlation formula", run["correlation_matrix"] / run.scr - 1, "teal"))
     if run["corrected_scr"] is not None:
         bars.append(("Full-model reruns", run["corrected_scr"] / run.scr - 1, "teal"))
-    texts = [f"{signed(share)} ({run.money(abs(share) * run.scr, 2)})" for _, share, _ in bars]
+    texts = [signed(share) for _, share, _ in bars]
     if run.noise is not None:
         bars.append(("Simulation noise", run.noise / run.scr, "grey"))
         texts.append(f"±{wording.percent(run.noise / run.scr, 1)}")
     labels, shares, _ = zip(*bars, strict=True)
     low, high = min(*shares, -rule["amber"]), max(*shares, rule["red"], 0.01)
-    room = 0.45 * (high - low)
+    room = 0.18 * (high - low)
+    left, right = _outward(min(low, min(shares) - room)), _outward(high + room)
     marks: list[Mark] = [
         Yardstick(axis="x", at=-rule["amber"], to=rule["amber"], text="Small", colour="teal"),
-        Yardstick(axis="x", at=rule["red"], text="Large", colour="grey"),
+        Yardstick(axis="x", at=rule["red"], to=right, text="Large", colour="orange"),
         *(
             Bars(at=[at], length=[share], colour=colour, horizontal=True, texts=(text,))
             for at, ((_, share, colour), text) in enumerate(zip(bars, texts, strict=True))
@@ -56,18 +57,17 @@ def _choices(run: Evidence, finding: Finding) -> Chart:
         title = f"How the risks are joined moves the SCR by {'up to ' * (largest >= 0.1)}{size(largest / 100)}"
     else:
         title = f"The correlation formula moves the SCR by {size(run['correlation_matrix'] / run.scr - 1)}"
-    left, right = min(low, min(shares) - room * (min(shares) < 0)), max(1.15 * high, max(shares) + room)
     return Chart(
         id="choices",
         title=title,
         subtitle=f"Change in the SCR of {run.money(run.scr)} under each alternative",
-        summary=f"Each bar is one choice made differently. Changes in the shaded zone, within "
+        summary=f"Each bar is one choice made differently. Changes in the zone around zero, within "
         f"{wording.percent(rule['amber'])}, are small. {finding.headline}",
         table="sensitivity" if finding.tested else "capital",
         finding=finding.id if finding.tested else None,
         panels=(
             Panel(
-                x=Axis(title="Change in the SCR", format="percent", low=_outward(left), high=_outward(right)),
+                x=Axis(title="Change in the SCR", format="percent", low=left, high=right),
                 y=Axis(categories=labels),
                 marks=tuple(marks),
             ),
@@ -122,7 +122,13 @@ def _odds(run: Evidence, finding: Finding | None) -> Chart:
         colour: Colour = "orange" if at else "navy"
         marks += [
             Points(x=[x], y=[y], name=name, colour=colour, shape="diamond" if at else "circle", size=10),
-            Label(x=x, y=y, text=name, colour="ink" if at else "navy", side="left" if x * x > rarest else "right"),
+            Label(
+                x=x,
+                y=y,
+                text=name,
+                colour="ink" if at else "navy",
+                side="right" if at and x < rarest / 10 else "left" if at else "above",
+            ),
         ]
     heights = [0, *losses, *(y for _, y, _ in points)]
     low, high = round_limits(min(heights), 1.05 * max(heights))

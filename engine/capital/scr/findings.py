@@ -1,8 +1,12 @@
 """What the capital study found."""
 
+import polars as pl
+
 from engine import wording
 from engine.capital.scr.evidence import Evidence, Row, alternative_words, copula_words, in_sentence, move, signed, size
 from engine.capital.scr.params import YOUR_SCENARIO, CapitalParams
+from engine.capital.scr.proxy_fit import extrapolation
+from engine.capital.scr.reruns import proxy_error
 from engine.capital.scr.rules import COPULA_SENSITIVITY, MATRIX_GAP, SIMULATION_ERROR
 from engine.findings import NOISE_REACH, Finding, Rule, Status
 from engine.study import Tables
@@ -14,8 +18,8 @@ UNLIKE = 0.1
 
 def judge(params: CapitalParams, tables: Tables) -> list[Finding]:
     run = Evidence(params, tables)
-    findings = [_copula_sensitivity(run), _matrix_gap(run), _simulation_error(run), _representative(run)]
-    findings += [*_named_scenario(run), *_repair(run)]
+    findings = [_copula_sensitivity(run), _proxy_error(run), _matrix_gap(run), _simulation_error(run)]
+    findings += [*extrapolation(params, tables), _representative(run), *_named_scenario(run), *_repair(run)]
     return [finding.model_copy(update={"use": "capital"}) for finding in findings]
 
 
@@ -43,7 +47,7 @@ def _copula_sensitivity(run: Evidence) -> Finding:
     if run.scr <= 0:
         return _no_scale(run, rule)
     largest = max(tried, key=lambda row: abs(row["change_pct"]))
-    share, amount = largest["change_pct"] / 100, largest["scr"] - run.scr
+    share, amount = largest["change_pct"] / 100, largest["change"]
     subject = alternative_words(largest["alternative"], df)[1]
     effect = f"{'raise' if amount > 0 else 'lower'} the SCR of {run.money(run.scr)} by {run.money(abs(amount), 2)}"
     every = "; ".join(
@@ -65,6 +69,14 @@ def _copula_sensitivity(run: Evidence) -> Finding:
         chart="choices",
         table="sensitivity",
     )
+
+
+def _proxy_error(run: Evidence) -> Finding:
+    finding = proxy_error(run.params, run.tables)
+    if run["own_copula_scr"] is None or run["rerun_count"] is None:
+        return finding
+    detail = "This list is for another copula than the model's own. Heavy results are used only with the model's own."
+    return finding.model_copy(update={"detail": detail})
 
 
 def _matrix_gap(run: Evidence) -> Finding:
@@ -92,7 +104,7 @@ def _matrix_gap(run: Evidence) -> Finding:
         amount=run.params.amount(formula - run.scr),
         open_to_noise=len({grade(gap - reach), grade(gap), grade(gap + reach)}) > 1,
         chart="diversification",
-        table="capital",
+        table="effects",
     )
 
 
@@ -122,8 +134,7 @@ def _simulation_error(run: Evidence) -> Finding:
     if status != "green" and rule["amber"] > 0:
         needed = float(f"{count * (share / rule['amber']) ** 2:.2g}")
         detail += f" About {wording.figure(needed)} scenarios would narrow that to {wording.percent(rule['amber'])}."
-    # The range's own width varies as the gap across that many ranks does.
-    ranks = 3.92 * (count * run.params.level * (1 - run.params.level)) ** 0.5
+    noise_se = run.tables["effects"].row(by_predicate=pl.col("effect") == rule.id, named=True)["amount_se"]
     return Finding(
         id=rule.id,
         status=status,
@@ -131,9 +142,9 @@ def _simulation_error(run: Evidence) -> Finding:
         detail=detail,
         rule=rule,
         amount=run.params.amount(noise),
-        open_to_noise=rule.open_to_noise(share, share / ranks**0.5),
+        open_to_noise=rule.open_to_noise(share, noise_se / run.scr),
         chart="losses",
-        table="capital",
+        table="effects",
     )
 
 
@@ -143,6 +154,7 @@ def _representative(run: Evidence) -> Finding:
         detail = "This is the average of the scenarios nearest the SCR: no single likeliest one was found."
     else:
         detail = "This is the likeliest of the many ways to lose that much."
+    chief = wording.listing(moves[:MOVES_IN_HEADLINE])
     if others := moves[MOVES_IN_HEADLINE:]:
         detail += f" In the same year: {wording.listing(others)}."
     detail += f" The average of the scenarios nearest the SCR loses {run.money(run['smoothed_loss'])}"
@@ -150,7 +162,7 @@ def _representative(run: Evidence) -> Finding:
     return Finding(
         id="representative",
         status="info",
-        headline=f"A {run.params.rarity} year, losing {run.money(run.scr)}: {wording.listing(moves[:MOVES_IN_HEADLINE])}.",
+        headline=f"A {run.params.rarity} year, losing {run.money(run.scr)}: {chief}.",
         detail=detail
         + (", so it does not stand for them: they differ too much. See the ten listed." if unlike else "."),
         chart="year",
@@ -188,7 +200,7 @@ def _scenario_words(run: Evidence, row: Row) -> str:
         remote = "The model holds these moves to be impossible."
     else:
         rare = f"1 in {_rounded(1 / depth)}" if depth > 1e-9 else "under 1 in a billion"
-        remote = f"For the firm most exposed to these moves, the odds (its depth) would be {rare}."
+        remote = f"For any firm, the longest odds (its half-space depth) are {rare}."
     return f"{name} {'gains' if loss < 0 else 'loses'} {run.money(abs(loss))}: {odds}. {remote}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Formula:
     def joined(self, correlations: Floats) -> float:
         """sqrt(Σ s_i s_j ρ_ij c_i c_j), to be added to the loss at base."""
         signed = self.signs * self.standalone
-        return float(np.sqrt(max(signed @ correlations @ signed, 0)))
+        return sqrt(max(float(signed @ correlations @ signed), 0))
 
 
 def stress_each(model: CapitalModel, loss: Loss, level: float) -> Formula:

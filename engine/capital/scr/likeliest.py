@@ -16,7 +16,7 @@ FURTHEST = 10.0
 
 
 def most_likely(model: CapitalModel, copula: Copula, loss: Loss, target: float, window: Floats) -> Floats | None:
-    """Its factor values: least w'w such that the loss at latent Aw is `target`. `window` has latent rows to start from."""
+    """Its factor values: least w'w such that the loss at latent Aw is `target`. `window` has latent starts."""
     from scipy.optimize import minimize
 
     starts = _starts(copula.uncorrelated(window))

@@ -22,7 +22,7 @@ class CapitalParams(FileParams):
         {},
         max_length=100,
         title="Named scenarios",
-        description="Paste a table with a row for each scenario, its name first, and a column for each factor that moves.",
+        description="Paste a table: a row for each scenario, its name first, and a column for each factor that moves.",
     )
     sensitivities: list[str] = Field(
         ["gaussian", "t:10", "t:5"],
@@ -84,7 +84,7 @@ class CapitalParams(FileParams):
 
     @property
     def rarity(self) -> str:
-        """ "1-in-200"."""
+        """The level as in "a 1-in-200 year"."""
         return f"1-in-{wording.figure(1 / (1 - self.level))}"
 
 

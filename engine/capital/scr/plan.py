@@ -12,8 +12,11 @@ from engine.capital.matrices import LEAST_VALID_EIGENVALUE, least_eigenvalue, ne
 from engine.capital.model.model import CapitalModel
 from engine.capital.order_statistics import window
 from engine.capital.scr.formula import Formula, Loss, stress_each
+from engine.capital.scr.inputs import ScenarioFile
 from engine.capital.scr.params import USUAL_DF, CapitalParams
+from engine.capital.scr.proxy_fit import ProxyFit, fit_proxy
 from engine.capital.scr.remembered import Remembered
+from engine.capital.scr.reruns import check_exact
 from engine.errors import Choice, InputError, LimitError, Question
 from engine.study import Loaded
 
@@ -36,15 +39,25 @@ class Plan:
     alternatives: dict[str, Copula]
     named: dict[str, Floats]
     remembered: Remembered
+    fit: ProxyFit | None
+    scenario_set: ScenarioFile | None
+    exact: ScenarioFile | None
+
+    @property
+    def matrix_capital(self) -> float:
+        return self.formula.at_base + self.formula.joined(self.copula.correlations)
 
 
 def prepare(params: CapitalParams, loaded: Loaded) -> Plan:
     given: CapitalModel = loaded["model"]
-    model = given
+    scenario_set, exact = loaded.get("scenario_set"), loaded.get("exact")
+    check_exact(exact, params.error_bound, scenario_set)
+    fit = fit_proxy(given, loaded["runs"], params.max_degree) if "runs" in loaded else None
+    model = fit.model if fit else given
     if model.proxy is None:
         raise InputError(f"{model.name} has no proxy. Add its terms, or add a file of heavy runs to fit one to.")
     named = {name: _scenario(model, name, moves) for name, moves in params.scenarios.items()}
-    _check_size(params, model, named)
+    _check_size(params, model, named, scenario_set)
     base = params.base or 0.0
     loss = partial(_loss, model, base)
     formula = stress_each(model, loss, params.level)
@@ -53,7 +66,11 @@ def prepare(params: CapitalParams, loaded: Loaded) -> Plan:
     df = None if params.copula == "gaussian" else params.df or model.df or (USUAL_DF if params.copula else None)
     copula = replace(own, df=df)
     alternatives = {name: _alternative(name, copula, formula.signs) for name in params.sensitivities}
-    return Plan(model, base, loss, formula, own, copula, alternatives, named, Remembered.on(given, model, params))
+    if df != own.df and not scenario_set:
+        # Another copula draws other scenarios, to which the heavy results do not belong.
+        exact = None
+    remembered = Remembered.on(loaded, params)
+    return Plan(model, base, loss, formula, own, copula, alternatives, named, remembered, fit, scenario_set, exact)
 
 
 def _loss(model: CapitalModel, base: float, values: Floats) -> Floats:
@@ -71,16 +88,21 @@ def _scenario(model: CapitalModel, name: str, moves: dict[str, float]) -> Floats
     return values
 
 
-def _check_size(params: CapitalParams, model: CapitalModel, named: dict[str, Floats]) -> None:
+def _check_size(
+    params: CapitalParams, model: CapitalModel, named: dict[str, Floats], supplied: ScenarioFile | None
+) -> None:
     assert model.proxy is not None
     kept = (params.trials - window(params.level, params.trials).start) * len(model.factors)
-    if kept > MOST_KEPT_VALUES:
+    if not supplied and kept > MOST_KEPT_VALUES:
         raise LimitError(
             f"This would keep {kept:,} factor values for the tail, and the limit is {MOST_KEPT_VALUES:,}. "
             "Lower trials, or raise level."
         )
     extremes = np.abs([factor.value([-6, 6]) for factor in model.factors]).max(axis=1)
-    for where, values in [(model.name, extremes), *((f'The scenario "{name}"', at) for name, at in named.items())]:
+    furthest = {model.name: extremes} | {f'The scenario "{name}"': values for name, values in named.items()}
+    if supplied:
+        furthest[supplied.table.name] = np.abs(supplied.values(model)).max(axis=0)
+    for where, values in furthest.items():
         with np.errstate(over="ignore", invalid="ignore"):
             if not np.abs(model.proxy.terms(values)).sum() < LARGEST_LOSS:
                 raise InputError(f"{where} gives losses too large to work with. Check the factors' units.")

@@ -6,11 +6,10 @@ from typing import Self
 
 from engine.arrays import Floats
 from engine.capital.latent import Copula
-from engine.capital.model.model import CapitalModel
 from engine.capital.scr.params import CapitalParams
 from engine.capital.simulating import Tail
 from engine.memory import Kept, Memory
-from engine.study import Tables
+from engine.study import Loaded, Tables
 
 # Every loss is kept, to give the odds of any scenario: 40 MB a simulation at most.
 MOST_REMEMBERED_TRIALS = 5_000_000
@@ -26,7 +25,8 @@ class Outcome:
     """Every loss in rising order, and the tables that no named scenario or alternative changes."""
 
     losses: Floats
-    tail: Tail
+    # None for scenarios that were supplied.
+    tail: Tail | None
     tables: Tables
 
 
@@ -37,11 +37,10 @@ class Remembered:
     run: Hashable
 
     @classmethod
-    def on(cls, loaded: CapitalModel, in_use: CapitalModel, params: CapitalParams) -> Self:
-        outcomes, tails = loaded.memory.recall("simulations", lambda: (Shelf(3), Shelf(32)))
-        assert in_use.proxy is not None
-        proxy = in_use.proxy.slots.tobytes(), in_use.proxy.coefficients.tobytes()
-        run = (proxy, params.base, params.level, params.trials, params.seed)
+    def on(cls, loaded: Loaded, params: CapitalParams) -> Self:
+        outcomes, tails = loaded["model"].memory.recall("simulations", lambda: (Shelf(3), Shelf(32)))
+        files = tuple(loaded.get(role) for role in ("runs", "scenario_set", "exact"))
+        run = (files, params.max_degree, params.error_bound, params.base, params.level, params.trials, params.seed)
         return cls(outcomes if params.trials <= MOST_REMEMBERED_TRIALS else Shelf(1), tails, run)
 
     def key(self, copula: Copula) -> Hashable:

@@ -31,15 +31,17 @@ def _money_axis(run: Evidence, title: str, amounts: Sequence[float]) -> Axis:
 def year(run: Evidence, finding: Finding) -> Chart:
     factors, period = run.year[:MOST_FACTORS], 1 / (1 - run.params.level)
     odds = [1 / max(min(factor["percentile"], 1 - factor["percentile"]), 1 / RAREST) for factor in factors]
-    alone = [f"1 in {wording.figure(round(rarity), 2)}" for rarity in odds]
+    texts = tuple(
+        f"{move(factor)} (1 in {wording.figure(round(rarity), 2)})"
+        for factor, rarity in zip(factors, odds, strict=True)
+    )
     if max(odds) < 0.9 * period:
         title = f"In the {run.params.rarity} year, no single move need be as rare as that"
     else:
         title = (
             f"The {run.params.rarity} year is mostly one move: {in_sentence(factors[odds.index(max(odds))]['label'])}"
         )
-    bars = Bars(at=range(len(odds)), length=odds, horizontal=True, texts=tuple(alone))
-    names = tuple(f"{label} {move(factor)}" for label, factor in zip(_labels(factors), factors, strict=True))
+    bars = Bars(at=range(len(odds)), length=odds, horizontal=True, texts=texts)
     return Chart(
         id="year",
         title=title,
@@ -49,8 +51,8 @@ def year(run: Evidence, finding: Finding) -> Chart:
         finding=finding.id,
         panels=(
             Panel(
-                x=Axis(title="Once in so many years", low=0, high=max(1.2 * period, 1.35 * max(odds))),
-                y=Axis(categories=names),
+                x=Axis(title="Once in so many years", low=0, high=max(1.2 * period, 1.9 * max(odds))),
+                y=Axis(categories=_labels(factors)),
                 marks=(Yardstick(axis="x", at=period, text="All together", colour="orange"), bars),
             ),
         ),

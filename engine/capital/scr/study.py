@@ -7,8 +7,11 @@ from engine.capital.model.file import MODEL
 from engine.capital.scr.charts import describe
 from engine.capital.scr.evidence import Row, is_fraction
 from engine.capital.scr.findings import judge
+from engine.capital.scr.inputs import EXACT, RUNS, SCENARIO_SET
 from engine.capital.scr.params import USUAL_DF, YOUR_SCENARIO, CapitalParams
 from engine.capital.scr.plan import prepare
+from engine.capital.scr.proxy_fit import EXTRAPOLATION, FIT_TABLES
+from engine.capital.scr.reruns import PROXY_ERROR, RERUN_TABLES
 from engine.capital.scr.rules import COPULA_SENSITIVITY, MATRIX_GAP, SIMULATION_ERROR
 from engine.capital.scr.tables import compute, seconds
 from engine.study import Live, Study, Tables, TableSpec
@@ -67,11 +70,14 @@ STUDY = Study(
         "named_scenarios": TableSpec("The named scenarios", simulated=("probability", "se", "return_period")),
         "loss_distribution": TableSpec("The share of scenarios by loss", simulated=EVERY),
         "loss_curve": TableSpec("The loss at each return period"),
+        **FIT_TABLES,
+        **RERUN_TABLES,
+        "effects": TableSpec("The formula less the SCR, and half the width of the SCR's range"),
         "factors": TableSpec("The risk factors, with their medians and 1-in-10,000 moves"),
         "copula": TableSpec("The copula in use"),
     },
-    rules=(COPULA_SENSITIVITY, MATRIX_GAP, SIMULATION_ERROR),
-    inputs=(MODEL,),
+    rules=(COPULA_SENSITIVITY, PROXY_ERROR, MATRIX_GAP, SIMULATION_ERROR, EXTRAPOLATION),
+    inputs=(MODEL, RUNS, SCENARIO_SET, EXACT),
     live=(
         Live("copula", finding="simulation_error"),
         Live(

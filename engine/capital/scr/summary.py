@@ -1,6 +1,6 @@
 """What one set of scenarios says: the capital, where it comes from, and the year that causes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import astuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from engine.capital.order_statistics import Quantile, expected_shortfall, interv
 from engine.capital.ranks import quantile_rank
 from engine.capital.scr.likeliest import FURTHEST, most_likely
 from engine.capital.scr.plan import Plan
+from engine.capital.scr.proxy_fit import fit_measures, fit_tables
 from engine.study import Tables
 
 WINDOW_SCENARIOS = 10
@@ -32,19 +33,20 @@ def measures(values: Mapping[str, Quantile | tuple[float | None, ...] | float | 
     return pl.DataFrame(rows, schema={"measure": pl.String, **dict.fromkeys(columns, pl.Float64)})
 
 
-def summarise(plan: Plan, level: float, losses: Floats, names: Sequence[str], values: Floats, latent: Floats) -> Tables:
+def summarise(plan: Plan, level: float, losses: Floats, names: pl.Series, values: Floats, latent: Floats) -> Tables:
     """`losses` are all of them, rising. The rest describe the window: a row for each scenario, also rising."""
     scr, smoothed = quantile(losses, level), values.mean(axis=0)
     shown = np.unique(np.linspace(0, len(values) - 1, WINDOW_SCENARIOS).round().astype(int))
-    scenarios = {"scenario": [names[row] for row in shown.tolist()], "proxy_loss": plan.loss(values[shown])}
+    scenarios = {"scenario": names.gather(shown), "proxy_loss": plan.loss(values[shown])}
     return {
         "capital": _capital(plan, level, losses, smoothed),
+        "effects": _effects(plan, level, losses),
         "allocation": _allocation(plan, scr.value, values),
         "representative": _representative(plan, scr.value, smoothed, latent),
         "window_scenarios": pl.DataFrame(scenarios | dict(zip(plan.model.names, values[shown].T, strict=True))),
         "loss_distribution": _distribution(losses, level),
         "loss_curve": _curve(losses),
-    }
+    } | (fit_tables(plan.fit, values, plan.base) if plan.fit else {})
 
 
 def _capital(plan: Plan, level: float, losses: Floats, smoothed: Floats) -> pl.DataFrame:
@@ -62,12 +64,26 @@ def _capital(plan: Plan, level: float, losses: Floats, smoothed: Floats) -> pl.D
         {
             "scr": scr if bounded else (scr.value, None, scr.low),
             "expected_shortfall": expected_shortfall(losses, level),
-            "correlation_matrix": formula.at_base + formula.joined(plan.copula.correlations),
+            "correlation_matrix": plan.matrix_capital,
             "undiversified": total,
             "diversification": saved if bounded or saved is None else saved.value,
             "loss_at_base": formula.at_base,
             "smoothed_loss": float(plan.loss(smoothed)),
             "scenario_count": len(losses),
+            **(fit_measures(plan.fit) if plan.fit else {}),
+        }
+    )
+
+
+def _effects(plan: Plan, level: float, losses: Floats) -> pl.DataFrame:
+    """The formula less the SCR, and half the width of the SCR's range, which varies as a sum of that many gaps."""
+    scr, (low_rank, high_rank) = quantile(losses, level), interval_ranks(level, len(losses))
+    half_width = (scr.high - scr.low) / 2
+    return pl.DataFrame(
+        {
+            "effect": ["matrix_gap", "simulation_error"],
+            "amount": [plan.matrix_capital - scr.value, half_width],
+            "amount_se": [scr.se, half_width / (high_rank - low_rank) ** 0.5],
         }
     )
 

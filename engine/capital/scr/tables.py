@@ -1,6 +1,6 @@
 """The capital study's tables."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
@@ -8,11 +8,12 @@ import polars as pl
 
 from engine.arrays import Floats
 from engine.capital.latent import Copula
+from engine.capital.scr import outcomes
 from engine.capital.scr.params import CapitalParams
 from engine.capital.scr.plan import Plan
 from engine.capital.scr.remembered import Outcome
-from engine.capital.scr.summary import measures, summarise
-from engine.capital.simulating import Simulation, Tail, seconds_to_simulate, simulate_losses
+from engine.capital.scr.summary import measures
+from engine.capital.simulating import Tail, seconds_to_simulate, simulate_losses
 from engine.simulation import Job
 from engine.study import Tables
 
@@ -21,42 +22,56 @@ SLIDER_REACH = 1e-4
 
 
 def compute(params: CapitalParams, plan: Plan, job: Job) -> Tables:
-    remembered, others = plan.remembered, [plan.own, *plan.alternatives.values()]
+    remembered, others = plan.remembered, _others(plan)
     steps = list(dict.fromkeys(map(remembered.key, [plan.copula, *others])))
 
-    def simulated(copula: Copula) -> Simulation:
+    def part(copula: Copula) -> Job:
         done = steps.index(remembered.key(copula))
-        part = replace(job, progress=lambda share: job.progress((done + share) / len(steps)))
-        return simulate_losses(
-            plan.model, copula, base=plan.base, level=params.level, trials=params.trials, seed=params.seed, job=part
-        )
+        return replace(job, progress=lambda share: job.progress((done + share) / len(steps)))
+
+    def whole() -> Outcome:
+        if plan.scenario_set:
+            return outcomes.supplied(params, plan, plan.scenario_set)
+        return outcomes.simulated(params, plan, part(plan.copula))
 
     def tail(copula: Copula) -> Tail:
-        return simulated(copula).tail
+        return simulate_losses(
+            plan.model,
+            copula,
+            base=plan.base,
+            level=params.level,
+            trials=params.trials,
+            seed=params.seed,
+            job=part(copula),
+        ).tail
 
-    outcome = remembered.outcomes.recall(steps[0], lambda: _outcome(params, plan, simulated(plan.copula)))
-    remembered.tails.recall(steps[0], lambda: outcome.tail)
-    own, *tails = (remembered.tails.recall(remembered.key(copula), partial(tail, copula)) for copula in others)
+    outcome = remembered.outcomes.recall(steps[0], whole)
     tables = outcome.tables | _described(plan) | {"named_scenarios": _named(plan, outcome.losses)}
+    if (first := outcome.tail) is None:
+        return tables
+    remembered.tails.recall(steps[0], lambda: first)
+    own, *tails = (remembered.tails.recall(remembered.key(copula), partial(tail, copula)) for copula in others)
     if plan.copula.df != plan.own.df:
         tables["capital"] = pl.concat([tables["capital"], measures({"own_copula_scr": own.scr})])
-    return tables | {"sensitivity": _sensitivity(dict(zip(plan.alternatives, tails, strict=True)), outcome.tail)}
+    return tables | {"sensitivity": _sensitivity(dict(zip(plan.alternatives, tails, strict=True)), first)}
 
 
 def seconds(params: CapitalParams, plan: Plan) -> float:
+    assert plan.model.proxy is not None
     remembered, each = plan.remembered, seconds_to_simulate(plan.model, params.trials)
-    first = remembered.key(plan.copula)
-    others = {key for key in map(remembered.key, [plan.own, *plan.alternatives.values()]) if key != first}
-    summary = 0 if first in remembered.outcomes else each + 0.02 + 2e-5 * len(plan.model.factors) ** 2
-    return 0.02 + summary + each * sum(key not in remembered.tails for key in others)
+    first, terms = remembered.key(plan.copula), len(plan.model.proxy.coefficients)
+    waiting = {key for key in map(remembered.key, _others(plan)) if key != first and key not in remembered.tails}
+    if plan.scenario_set:
+        losses = len(plan.scenario_set.names) * (2e-7 + 4e-9 * terms)
+    else:
+        losses = each * (1 if params.error_bound is None else 2)
+    likeliest = 0.02 + 3e-7 * terms * len(plan.model.factors)
+    return 0.02 + each * len(waiting) + (0 if first in remembered.outcomes else losses + likeliest)
 
 
-def _outcome(params: CapitalParams, plan: Plan, simulation: Simulation) -> Outcome:
-    latent, names = simulation.window_latent, [str(number + 1) for number in simulation.window_numbers.tolist()]
-    values = plan.model.values(plan.copula.scores(latent))
-    return Outcome(
-        simulation.losses, simulation.tail, summarise(plan, params.level, simulation.losses, names, values, latent)
-    )
+def _others(plan: Plan) -> list[Copula]:
+    """The copulas that the one in use is compared with."""
+    return [] if plan.scenario_set else [plan.own, *plan.alternatives.values()]
 
 
 def _described(plan: Plan) -> Tables:
@@ -104,8 +119,7 @@ def _sensitivity(tails: dict[str, Tail], first: Tail) -> pl.DataFrame:
     per_cent = 100 / first.scr.value if first.scr.value > 0 else np.nan
     changes = {name: tail.change_from(first) for name, tail in tails.items()}
     rows = [
-        (name, moved.scr, moved.se, moved.change * per_cent, moved.change_se * per_cent)
-        for name, moved in changes.items()
+        (name, *astuple(moved), moved.change * per_cent, moved.change_se * per_cent) for name, moved in changes.items()
     ]
-    figures = dict.fromkeys(("scr", "scr_se", "change_pct", "change_pct_se"), pl.Float64)
+    figures = dict.fromkeys(("scr", "scr_se", "change", "change_se", "change_pct", "change_pct_se"), pl.Float64)
     return pl.DataFrame(rows, schema={"alternative": pl.String, **figures}, orient="row")
