@@ -10,6 +10,7 @@ from scipy import special
 from engine.arrays import Floats
 
 MATCHING_REACH = 0.99
+FAMILIES = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
 
 
 @cache
@@ -69,11 +70,11 @@ def _quantile(level: Floats, df: ArrayLike | None) -> Floats:
     return np.asarray(special.ndtri(level) if df is None else special.stdtrit(df, level))
 
 
-def matching_rho(level: ArrayLike, probability: ArrayLike) -> Floats:
-    """The Gaussian correlation whose joint exceedance is `probability`, or the nearest within ±0.99. By bisection."""
+def matching_rho(level: ArrayLike, probability: ArrayLike, df: float | None = None) -> Floats:
+    """The correlation whose joint exceedance is `probability`, or the nearest within ±0.99. By bisection."""
     rho = np.zeros(np.broadcast(level, probability).shape)
     for halving in range(1, 31):
-        rho += np.sign(np.asarray(probability) - joint_exceedance(level, rho)) * MATCHING_REACH / 2**halving
+        rho += np.sign(np.asarray(probability) - joint_exceedance(level, rho, df)) * MATCHING_REACH / 2**halving
     return np.round(rho, 8)
 
 

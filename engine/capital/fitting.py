@@ -42,10 +42,11 @@ def rho_from_kendall(kendall: Floats) -> Floats:
     return np.asarray(np.sin(np.pi * kendall / 2))
 
 
-def rho_from_tail(level: float, joint_count: ArrayLike, tail_count: float) -> Floats:
-    """The Gaussian correlation that gives the joint count. None matches no point or all, so it is kept ½ inside."""
+def rho_from_tail(level: float, joint_count: ArrayLike, tail_count: float, df: float | None = None) -> Floats:
+    """The correlation that gives the joint count. None matches no point or all, so it is kept ½ inside."""
     counts, position = np.unique(joint_count, return_inverse=True)
-    return copulas.matching_rho(level, (1 - level) * np.clip(counts, 0.5, tail_count - 0.5) / tail_count)[position]
+    share = np.clip(counts, 0.5, tail_count - 0.5) / tail_count
+    return copulas.matching_rho(level, (1 - level) * share, df)[position]
 
 
 class Sample:
@@ -54,14 +55,20 @@ class Sample:
     def __init__(self, x_ranks: Floats, y_ranks: Floats) -> None:
         self.size = x_ranks.shape[-1]
         self.spearman = ranks.correlation(x_ranks, y_ranks)
-        self.kendall = ranks.kendall(x_ranks, y_ranks)
-        self.arachnitude = ranks.arachnitude(x_ranks, y_ranks)
+        self._ranks = x_ranks, y_ranks
         # Quantiles are slow, so each is found once for a distance from the middle rank, whichever side it is on.
         from_middle = (2 * np.stack([x_ranks, y_ranks])).astype(np.int64) - (self.size + 1)
         seen = np.bincount(np.abs(from_middle).ravel()) > 0
         self._upper_levels = 0.5 + np.flatnonzero(seen) / (2 * (self.size + 1))
-        self._x, self._y = (np.cumsum(seen) - 1)[np.abs(from_middle)]
-        self._same_side = np.sign(from_middle).prod(axis=0)
+        self._x, self._y = (np.cumsum(seen) - 1)[np.abs(from_middle)] + len(self._upper_levels) * (from_middle < 0)
+
+    @cached_property
+    def kendall(self) -> Floats:
+        return ranks.kendall(*self._ranks)
+
+    @cached_property
+    def arachnitude(self) -> Floats:
+        return ranks.arachnitude(*self._ranks)
 
     def fit(self, copula: str, method: str) -> Fit:
         """A `gaussian` or `t` copula by one of the methods in `FITS`."""
@@ -96,7 +103,7 @@ class Sample:
 
     def t_mpl(self) -> Fit:
         """The top of the profile likelihood in df."""
-        rho = np.clip(rho_from_kendall(self.kendall), -0.99, 0.99)
+        rho = np.clip(rho_from_spearman(self.spearman), -0.99, 0.99)
         rhos, logliks = [], []
         for scores in self._t_scores:
             rho = scores.likeliest_rho(rho)
@@ -118,8 +125,12 @@ class Sample:
         return Fit(rho, df, _at_df(self._t_logliks(rho), df))
 
     def _squares_and_product(self, quantiles: Floats) -> tuple[Floats, Floats]:
-        x, y = quantiles[self._x], quantiles[self._y]
-        return x * x + y * y, self._same_side * x * y
+        signed = np.concatenate([quantiles, -quantiles])
+        x, y = signed.take(self._x), signed.take(self._y)
+        product = x * y
+        x *= x
+        x += np.square(y, out=y)
+        return x, product
 
     @cached_property
     def _normal_moments(self) -> tuple[Floats, Floats]:
@@ -148,12 +159,18 @@ class _TScores:
     def _free_of_rho(self) -> Floats:
         df = self.df
         constant = special.gammaln(df / 2 + 1) + special.gammaln(df / 2) - 2 * special.gammaln((df + 1) / 2)
-        margins = np.log1p(self.squares / df + (self.product / df) ** 2)
+        margins = np.log1p((self.product**2 * (1 / df) + self.squares) * (1 / df))
         return np.asarray((constant + (df + 1) / 2 * margins).sum(axis=-1))
+
+    def _distance(self, rho: Floats) -> Floats:
+        """x² − 2ρxy + y²."""
+        distance = -2 * rho * self.product
+        distance += self.squares
+        return distance
 
     def loglik(self, rho: Floats) -> Floats:
         r, size = rho[..., None], self.squares.shape[-1]
-        joint = np.log1p((self.squares - 2 * r * self.product) / (self.df * (1 - r**2))).sum(axis=-1)
+        joint = np.log1p(self._distance(r) * (1 / (self.df * (1 - r**2)))).sum(axis=-1)
         return np.asarray(self._free_of_rho - size / 2 * np.log1p(-(rho**2)) - (self.df / 2 + 1) * joint)
 
     def likeliest_rho(self, rho: Floats) -> Floats:
@@ -161,10 +178,12 @@ class _TScores:
         df = self.df
         for _ in range(50):
             r, w = rho[..., None], 1 - rho**2
-            inverse = 1 / (df * (1 - r**2) + self.squares - 2 * r * self.product)
-            pull = (df * r + self.product) * inverse
+            inverse = np.reciprocal(self._distance(r) + df * (1 - r**2))
+            pull = df * r + self.product
+            pull *= inverse
+            curvature = df * inverse.mean(axis=-1) + 2 * np.vecdot(pull, pull) / pull.shape[-1]
             slope = (df + 2) * w * pull.mean(axis=-1) - (df + 1) * rho
-            bend = (df + 2) * w**2 * (df * inverse + 2 * pull**2).mean(axis=-1) - (df + 1) * (1 + rho**2)
+            bend = (df + 2) * w**2 * curvature - (df + 1) * (1 + rho**2)
             # Far from the top the likelihood need not be concave: then step uphill by a bounded amount.
             step = np.clip(slope / np.maximum(2 * rho * slope - bend, 0.05), -0.5, 0.5)
             previous, rho = rho, np.asarray(np.clip(np.tanh(np.arctanh(rho) + step), -MOST_RHO, MOST_RHO))

@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from engine.arrays import Floats, Ints
+from engine.capital.copulas import joint_exceedance
 from engine.capital.ranks import quantile_rank
 from engine.simulation import Chunk, Job, chunk_sizes, simulate
 
@@ -35,6 +37,33 @@ def observed_counts(x_ranks: Floats, y_ranks: Floats, levels: Floats) -> tuple[I
     x, y = depths(x_ranks, levels), depths(y_ranks, levels)
     joint, x_alone, y_alone = (counts_by_level(depth, len(levels)) for depth in (np.minimum(x, y), x, y))
     return joint, (x_alone + y_alone) / 2
+
+
+def chance_of_count(joint: Ints, x_alone: Ints, y_alone: Ints, size: Ints, rho: Floats, df: float | None) -> Floats:
+    """For many pairs, the chance of a joint count at least as high, and its excess in standard deviations.
+
+    Ranking fixes how many points lie in each tail, so the count is very nearly Fisher's noncentral hypergeometric,
+    with the copula's odds ratio. That needs no simulation, and reaches the small chances that many tests call for.
+    """
+    share = np.clip((x_alone + y_alone) / (2 * size), 1e-6, 1 - 1e-6)
+    both = joint_exceedance(1 - share, rho, df)
+    in_both, in_neither, in_one = np.log(np.maximum([both, 1 - 2 * share + both, share - both], 1e-100))
+    log_odds = in_both + in_neither - 2 * in_one
+    counts = np.arange(np.minimum(x_alone, y_alone).max() + 1)
+    # The pole of the gamma function gives an impossible count no weight.
+    log_factorial = special.gammaln(np.arange(size.max() + len(counts) + 1))
+    found, step = np.empty((2, len(joint))), max(1, BLOCK_POINTS // len(counts))
+    for start in range(0, len(joint), step):
+        seen, x, y, n, odds = (each[start : start + step, None] for each in (joint, x_alone, y_alone, size, log_odds))
+        cells = (counts, x - counts, y - counts, n - x - y + counts)
+        chances = special.softmax(counts * odds - sum(log_factorial[np.maximum(cell + 1, 0)] for cell in cells), axis=1)
+        mean = chances @ counts
+        spread = np.sqrt(np.maximum((chances * (counts - mean[:, None]) ** 2).sum(axis=1), 1e-12))
+        found[:, start : start + step] = (
+            (chances * (counts >= seen)).sum(axis=1).clip(0, 1),
+            (seen[:, 0] - mean) / spread,
+        )
+    return found
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from engine import wording
 from engine.axes import round_up
 from engine.capital.copula_test.findings import event, odds, standings, tied_for_best, world
 from engine.capital.copula_test.params import METHODS, CopulaTestParams
-from engine.charts import SERIES, Axis, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
+from engine.charts import SERIES, Axis, Bars, Chart, Colour, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
 from engine.study import Tables
 
@@ -87,7 +87,6 @@ def _by_level(params: CopulaTestParams, tables: Tables, rows: pl.DataFrame) -> C
         _, x, y = curves.filter(method=method)["method", "rarity", "multiple"]
         name = _name(params, method)
         marks += [Line(x=x, y=y, name=name, colour=colour), Points(x=x, y=y, colour=colour)]
-        marks.append(Label(x=x[-1], y=y[-1], text=name, colour=colour))
     first = curves.filter(method=next(iter(shown)))
     mild, rare = (f"{first['multiple'][at]:.2f} times at {odds(first['nominal_rate'][at])}" for at in (0, -1))
     grows = abs(first["multiple"][-1] - 1) > abs(first["multiple"][0] - 1) + 0.05
@@ -100,7 +99,7 @@ def _by_level(params: CopulaTestParams, tables: Tables, rows: pl.DataFrame) -> C
         id="by_level",
         title="The rarer the event, the larger the miss" if grows else "The miss does not grow as events get rarer",
         subtitle=f"Times as often as intended that the event comes, if the world is {world(params)}",
-        summary=f"With {METHODS[first['method'][0]]} the event comes more or less often than intended: {mild}, and {rare}.",
+        summary=f"With {METHODS[first['method'][0]]} the multiple is {mild} and {rare}.",
         table="coverage",
-        panels=(Panel(x=across, y=Axis(low=0, high=max(2, round_up(highest))), marks=tuple(marks)),),
+        panels=(Panel(x=across, y=Axis(low=0, high=max(2, round_up(highest))), marks=tuple(marks), legend=True),),
     )

@@ -80,8 +80,8 @@ def _method_in_use(params: CopulaTestParams, rows: pl.DataFrame) -> Finding:
     months = params.trials * params.holdout
     detail = (
         f"The method in use is {METHODS[row['method']]}. Its event comes {multiple:.2f} times as often as intended "
-        f"(simulation error {error:.3f}). It came in {round(row['observed_rate'] * months):,} of {months:,} months held "
-        f"back, where {wording.figure(round(row['nominal_rate'] * months, 1))} were intended. {setting} "
+        f"(simulation error {error:.3f}). It came in {round(row['observed_rate'] * months):,} of {months:,} "
+        f"months held back, where {wording.figure(round(row['nominal_rate'] * months, 1))} were intended. {setting} "
         + ("Try other worlds before relying on it." if status == "green" else _remedy(rows, rule))
     )
     noisy = rule.open_to_noise(multiple, error)

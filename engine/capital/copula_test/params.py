@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from engine.capital.copulas import FAMILIES
 from engine.params import Control, Params
 
 Method = Literal[
@@ -28,7 +29,6 @@ METHODS: dict[str, str] = {
 }
 ORACLE = "oracle"
 USUAL_DF = 4.0
-FAMILIES = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
 EXPERT = Control(expert=True)
 
 
@@ -71,7 +71,10 @@ class CopulaTestParams(Params):
 
     @field_validator("methods", mode="before")
     @classmethod
-    def _none_chosen(cls, given: Any) -> Any:
+    def _as_a_list(cls, given: Any) -> Any:
+        """One name alone is the method in use, to be compared with all the others."""
+        if isinstance(given, str):
+            return list(dict.fromkeys([given, *METHODS]))
         return None if given == [] else given
 
     @property

@@ -2,7 +2,7 @@
 
 from engine.capital.copula_test.charts import describe
 from engine.capital.copula_test.findings import METHOD_IN_USE, judge
-from engine.capital.copula_test.params import CopulaTestParams
+from engine.capital.copula_test.params import USUAL_DF, CopulaTestParams
 from engine.capital.copula_test.tables import compute, prepare, seconds
 from engine.study import Live, Study, TableSpec
 
@@ -21,12 +21,11 @@ STUDY = Study(
     tables={
         "coverage": TableSpec("How often each method's joint event comes", simulated=("observed_rate", "se")),
         "methods": TableSpec("The methods, ranked", simulated=("sd_rho", "median_df", "rank")),
-        "truth": TableSpec("The true copula"),
     },
     rules=(METHOD_IN_USE,),
     live=(
         Live("family"),
-        Live("df", 2, 50, step=0.5, resolved=lambda tables: tables["truth"]["df"].item()),
+        Live("df", 2, 50, step=0.5, resolved=lambda _tables: USUAL_DF, label="Degrees of freedom, if it is a t"),
         Live("rho", -0.9, 0.9, step=0.05, percent=True),
         Live("months", 24, 600, step=12),
         Live("methods"),

@@ -16,7 +16,7 @@ from engine.simulation import Job, chunk_sizes, simulate
 from engine.study import Loaded, Tables
 
 # Months generated at a time, and the most histories that they may make up.
-CHUNK_MONTHS, CHUNK_TRIALS = 2**17, 250
+CHUNK_MONTHS, CHUNK_TRIALS = 2**17, 125
 
 
 def prepare(params: CopulaTestParams, _loaded: Loaded) -> None:
@@ -42,11 +42,9 @@ def compute(params: CopulaTestParams, _work: None, job: Job) -> Tables:
         schema_overrides={"median_df": pl.Float64},
     )
     ranked = pl.when(pl.col("method") != ORACLE).then("score").rank("ordinal").cast(pl.Int64)
-    truth = {"copula": "gaussian" if params.true_df is None else "t", "rho": params.rho, "df": params.true_df}
     return {
         "coverage": pl.concat(_coverage(params, method, sums) for method, sums in totals.items()),
         "methods": methods.with_columns(rank=ranked),
-        "truth": pl.DataFrame([truth], schema_overrides={"df": pl.Float64}),
     }
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.capital import copulas, fitting, tails
 from engine.capital.copula_test.params import ORACLE, CopulaTestParams
 from engine.simulation import Chunk
@@ -22,7 +22,7 @@ class Totals:
     passed: Floats
     squared_miss: Floats
     # How many fits chose each value of `fitting.DF_GRID`, which gives the median without keeping the trials.
-    df_counts: Floats
+    df_counts: Ints
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(**{name: total + getattr(other, name) for name, total in vars(self).items()})
@@ -32,7 +32,7 @@ def histories(
     rng: np.random.Generator, trials: int, months: int, rho: float, df: float | None
 ) -> tuple[Floats, Floats]:
     """The ranks of both risks, a row for each history."""
-    x_ranks = tails.partners(rng, trials, months, rho, df) + 1.0
+    x_ranks = tails.partners(rng, trials, months, rho, df).astype(np.float64) + 1
     return x_ranks, np.broadcast_to(np.arange(1.0, months + 1), x_ranks.shape)
 
 
@@ -50,6 +50,10 @@ def fit_all(x_ranks: Floats, y_ranks: Floats, methods: list[str], tail_level: fl
     return {method: fitted(method) for method in methods}
 
 
+def _sums(values: Floats) -> Floats:
+    return np.asarray(np.stack([values, values**2]).sum(axis=-1))
+
+
 def run_trials(params: CopulaTestParams, chunk: Chunk) -> dict[str, Totals]:
     rng, levels = chunk.rng(), np.array(params.levels)[:, None]
     ranks = histories(rng, chunk.trials, params.months, params.rho, params.true_df)
@@ -61,8 +65,7 @@ def run_trials(params: CopulaTestParams, chunk: Chunk) -> dict[str, Totals]:
         squared_miss = np.log(np.maximum(tested, 1e-300) / (1 - params.tested_level)) ** 2
         passed = (held_back < chance[..., None]).mean(axis=-1)
         df_counts = np.bincount(np.searchsorted(fitting.DF_GRID, [] if df is None else df), None, len(fitting.DF_GRID))
-        sums = (np.stack([values, values**2]).sum(axis=-1) for values in (rho, chance, passed, squared_miss))
-        return Totals(*sums, df_counts=df_counts)
+        return Totals(_sums(rho), _sums(chance), _sums(passed), _sums(squared_miss), df_counts)
 
     outcome = {}
     for method, (rho, df) in fit_all(*ranks, params.compared, params.tail_level).items():

@@ -42,7 +42,7 @@ class Changes:
 
 
 def changes(params: DependenceParams, history: History) -> Changes:
-    factors, pair = _chosen(params, history)
+    factors, pair = chosen(params, history)
     flipped = frozenset(factor_headers(history.table, params.flip or [], "flip"))
     stated = _stated_transforms(params, history, factors)
     first = int(np.searchsorted(history.dates, np.datetime64(params.start))) if params.start else 0
@@ -71,7 +71,7 @@ def changes(params: DependenceParams, history: History) -> Changes:
     return Changes(history.dates[kept], signed, pair, flipped, frozenset(persistent), usual_days)
 
 
-def _chosen(params: DependenceParams, history: History) -> tuple[list[str], tuple[str, str]]:
+def chosen(params: DependenceParams, history: History) -> tuple[list[str], tuple[str, str]]:
     """The factors in file order, and the pair."""
     table, pair = history.table, factor_headers(history.table, params.pair or [], "pair")
     named = factor_headers(table, params.factors, "factors") if params.factors else [*history.factors, *pair]

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from engine import wording
-from engine.capital.dependence import model_charts
+from engine.capital.dependence import model_charts, overview_findings
 from engine.capital.dependence.evidence import Evidence, points
 from engine.capital.dependence.params import DependenceParams
 from engine.charts import MOST_POINTS, Axis, Band, Chart, Counts, Label, Line, Mark, Panel, Points, Yardstick
@@ -19,6 +19,8 @@ def describe(params: DependenceParams, tables: Tables, findings: Sequence[Findin
     charts = []
     if "history" in tables:
         charts += [_tail_curve(run, by_id["tail_fit"]), _ranks(run, by_id["lopsidedness"])]
+        if "all_pairs" in tables and by_id["all_pairs"].tested:
+            charts += overview_findings.charts(run, by_id["all_pairs"])
         if by_id["stability"].tested:
             charts.append(_through_time(run, by_id["stability"]))
     if "model" in tables:
@@ -55,7 +57,7 @@ def _tail_marks(run: Evidence) -> Iterator[Mark]:
     if run.history["independent"]:
         yield Band(x=seen["level"], low=seen["envelope_low"], high=seen["envelope_high"], name="What chance allows")
     yield Line(x=curve["level"], y=curve[other], name=other_name, colour="teal", dashed=True)
-    yield Line(x=curve["level"], y=curve[params.reference], name=name)
+    yield Line(x=curve["level"], y=curve[run.reference], name=name)
     yield Points(x=seen["level"], y=seen["empirical"], name="What happened", colour="orange", size=5)
     yield Label(x=curve["level"][-1], y=curve[other][-1], text=other_name, colour="teal")
     yield from _long_labels(run, curve.row(curve.height // 2, named=True), name)
@@ -65,7 +67,7 @@ def _tail_marks(run: Evidence) -> Iterator[Mark]:
 
 def _long_labels(run: Evidence, middle: dict[str, Any], name: str) -> Iterator[Label]:
     """The model's label and history's, in the free space on the side where their own marks lie."""
-    model, happened = middle[run.params.reference], middle["empirical"] or 0
+    model, happened = middle[run.reference], middle["empirical"] or 0
     over, under = (0.55, min(max(model, happened) + 0.28, 0.95)), (0.5, max(min(model, happened) - 0.28, 0.06))
     if model < 0.25:  # No room beneath the curve.
         places = (0.55, model + 0.22), (0.55, max(over[1], model + 0.35))

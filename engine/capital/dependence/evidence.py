@@ -14,8 +14,17 @@ from engine.study import Tables
 
 @dataclass(frozen=True)
 class Evidence:
-    params: DependenceParams
+    given: DependenceParams
     tables: Tables
+
+    @cached_property
+    def params(self) -> DependenceParams:
+        own = self.tables["capital_model"]["rho", "df"].row(0) if "capital_model" in self.tables else ()
+        return self.given.assuming(*own)
+
+    @property
+    def reference(self) -> str:
+        return self.params.reference or "gaussian"
 
     def row(self, table: str, **where: Any) -> dict[str, Any]:
         frame = self.tables[table]

@@ -3,7 +3,7 @@
 import polars as pl
 
 from engine import wording
-from engine.capital.dependence import notes, rules
+from engine.capital.dependence import notes, overview_findings, prices, rules
 from engine.capital.dependence.evidence import Evidence, points
 from engine.capital.dependence.params import DependenceParams
 from engine.capital.factors import in_words
@@ -18,13 +18,17 @@ def judge(params: DependenceParams, tables: Tables) -> list[Finding]:
     findings: list[Finding] = []
     if "history" in tables:
         findings += [_tail_fit(run), _copula_choice(run), _direction(run), *notes.on_history(run)]
+    if "all_pairs" in tables:
+        findings.insert(2, overview_findings.all_pairs(run))
+    if "capital_model" in tables:
+        findings.append(prices.capital_model(run))
     if "matrix_check" in tables:
         findings.insert(2, _matrix_valid(run))
     if "model" in tables:
         findings.append(notes.joint_exceedance(run))
     # With the signs wrong no other verdict means much, so that comes first. Then reds, then the rest as listed.
     ordered = sorted(findings, key=lambda f: (not (f.id == "direction" and f.is_weakness), f.status != "red"))
-    return [finding.model_copy(update={"use": "capital"}) for finding in ordered]
+    return [prices.priced(run, finding).model_copy(update={"use": "capital"}) for finding in ordered]
 
 
 def _not_independent(run: Evidence, rule: Rule, subject: str) -> Finding:
@@ -76,6 +80,8 @@ def _tail_fit(run: Evidence) -> Finding:
             f"95 histories of 100, and as many as were seen in {wording.percent(p_value)} of them (simulation error "
             f"{wording.percent(row['p_value_se'], 1)})."
         )
+    if "capital_model" in run.tables and run.given.rho is None:
+        detail.append(f"The correlation tested is the capital model's own, {points(run.row('capital_model')['rho'])}.")
     if run.is_fitted:
         detail.append("The copula was fitted to the same history, which makes the test lenient.")
     if status == "green":
@@ -157,7 +163,13 @@ def _direction(run: Evidence) -> Finding:
 
 def _matrix_valid(run: Evidence) -> Finding:
     rule, check = rules.MATRIX_VALID.under(run.params), run.row("matrix_check")
-    whose = "given" if run.params.matrix else "measured from this history"
+    whose = (
+        "given"
+        if run.params.matrix
+        else "in the capital model"
+        if "capital_model" in run.tables
+        else "measured from this history"
+    )
     status: Status = "green"
     headline = f"The correlations {whose} can all be true at once."
     detail = "A simulation can use the matrix as it stands."

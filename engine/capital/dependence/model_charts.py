@@ -9,8 +9,8 @@ from engine.charts import Axis, Chart, Colour, Heatmap, Label, Line, Mark, Panel
 from engine.findings import Finding
 
 MOST_MOVES = 8
-# More factors than this leave no room for figures in the cells, or for names on the axes.
-MOST_WITH_FIGURES, MOST_WITH_NAMES = 8, 16
+# More factors than this leave no room for figures in the cells, for names along the foot, or for names down the side.
+MOST_WITH_FIGURES, MOST_WITH_NAMES, MOST_WITH_ROW_NAMES = 8, 16, 32
 
 
 def _rarity_axis(levels: pl.Series) -> Axis:
@@ -77,11 +77,15 @@ def matching_rho(run: Evidence) -> Chart:
 
 def matrix(run: Evidence, finding: Finding) -> Chart:
     entries, valid = run.tables["correlation_matrix"], finding.status == "green"
-    source = "Correlations as given" if run.params.matrix else "Correlations implied by history, with higher as worse"
+    as_given = run.params.matrix or "capital_model" in run.tables
+    source = "Correlations as given" if as_given else "Correlations implied by history, with higher as worse"
     if valid:
-        title, subtitle, panel = "These correlations can all be true at once", source, _heatmap(entries)
+        cells = entries.select("factor_1", "factor_2", "raw", text=pl.Series(map(points, entries["raw"])))
+        title, subtitle, panel = "These correlations can all be true at once", source, triangle(cells, 1)
     else:
-        title, panel = "These correlations cannot all be true at once", _moves(entries)
+        most = entries.sort((pl.col("repaired") - pl.col("raw")).abs(), descending=True, maintain_order=True)
+        title = "These correlations cannot all be true at once"
+        panel = moves(most.head(MOST_MOVES), Axis(title="Correlation", format="percent"), "As it stands", "Repaired")
         subtitle = "The correlations that move most in the nearest valid matrix"
     return Chart(
         id="matrix",
@@ -94,32 +98,30 @@ def matrix(run: Evidence, finding: Finding) -> Chart:
     )
 
 
-def _heatmap(entries: pl.DataFrame) -> Panel:
-    """The lower triangle."""
-    raw = {(first, second): value for first, second, value, _ in entries.rows()}
+def triangle(entries: pl.DataFrame, reach: float) -> Panel:
+    """A heat map of pairs, from rows of two factors, a value and its text."""
+    values = {(first, second): value for first, second, value, _ in entries.rows()}
+    words = {(first, second): text for first, second, _, text in entries.rows()}
     across, down = (entries[name].unique(maintain_order=True).to_list() for name in ("factor_1", "factor_2"))
-    cells = tuple(tuple(raw.get((first, second)) for first in across) for second in down)
-    texts = tuple(tuple("" if cell is None else points(cell) for cell in row) for row in cells)
-    hidden = len(down) >= MOST_WITH_NAMES
+    cells = tuple(tuple(values.get((first, second)) for first in across) for second in down)
+    texts = tuple(tuple(words.get((first, second), "") for first in across) for second in down)
     return Panel(
-        x=Axis(categories=tuple(map(in_words, across)), hidden=hidden),
-        y=Axis(categories=tuple(map(in_words, down)), hidden=hidden),
-        marks=(Heatmap(cells=cells, low=-1, high=1, texts=texts if len(down) < MOST_WITH_FIGURES else ()),),
+        x=Axis(categories=tuple(map(in_words, across)), hidden=len(down) >= MOST_WITH_NAMES),
+        y=Axis(categories=tuple(map(in_words, down)), hidden=len(down) >= MOST_WITH_ROW_NAMES),
+        marks=(Heatmap(cells=cells, low=-reach, high=reach, texts=texts if len(down) < MOST_WITH_FIGURES else ()),),
     )
 
 
-def _moves(entries: pl.DataFrame) -> Panel:
-    most = entries.sort((pl.col("repaired") - pl.col("raw")).abs(), descending=True, maintain_order=True).head(
-        MOST_MOVES
-    )
+def moves(most: pl.DataFrame, across: Axis, before: str, after: str) -> Panel:
+    """From rows of two factors and two values, a line between the values."""
     rows = list(range(most.height))
     return Panel(
-        x=Axis(title="Correlation", format="percent"),
+        x=across,
         y=Axis(categories=tuple(f"{in_words(first)}, {in_words(second)}" for first, second, *_ in most.rows())),
         marks=(
             *(Line(x=ends, y=[at, at], colour="grey") for at, (_, _, *ends) in enumerate(most.rows())),
-            Points(x=most["raw"], y=rows, name="As it stands", size=9),
-            Points(x=most["repaired"], y=rows, name="Repaired", colour="orange", shape="diamond", size=9),
+            Points(x=most[:, 2], y=rows, name=before, size=9),
+            Points(x=most[:, 3], y=rows, name=after, colour="orange", shape="diamond", size=9),
         ),
         legend=True,
     )

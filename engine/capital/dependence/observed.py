@@ -1,5 +1,6 @@
 """What the history shows, whatever model it is compared with. Each part is worked out once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats, Ints
-from engine.capital import fitting, ranks, through_time
+from engine.capital import fitting, ranks, tails, through_time
 from engine.capital.dependence.changes import Changes
 from engine.capital.dependence.matrix import Matrix
 from engine.capital.matrices import least_eigenvalue, nearest_correlation
@@ -26,6 +27,7 @@ class Observed:
     window: int
     envelopes: Memory[Envelope] = field(default_factory=lambda: Memory(2))
     repairs: Memory[Tables] = field(default_factory=Memory)
+    counts: Memory[Ints] = field(default_factory=Memory)
 
     @property
     def independent(self) -> bool:
@@ -69,6 +71,15 @@ class Observed:
             "fits": pl.DataFrame(fits, schema=["copula", "method", "rho", "df", "loglik"], orient="row"),
             "lagged": _lagged(self.changes),
         }
+
+    def tail_counts(self, level: float) -> Ints:
+        """For every pair, the points in both upper tails, in the first's and in the second's."""
+
+        def counted(x: Floats, y: Floats) -> list[int]:
+            in_x, in_y = (tails.depths(ranked, np.array([level]))[0] for ranked in (x, y))
+            return [int(np.count_nonzero(points)) for points in (in_x & in_y, in_x, in_y)]
+
+        return self.counts.recall(level, lambda: np.array([counted(x, y) for _, x, y in _ranked(self.changes)]).T)
 
     def repair(self, given: Matrix | None) -> Tables:
         """The given matrix, or else the one that Kendall's tau implies."""
@@ -117,10 +128,10 @@ def repair(factors: list[str], raw: Floats) -> Tables:
     }
 
 
-def _pairs(changes: Changes) -> pl.DataFrame:
+def _ranked(changes: Changes) -> Iterator[tuple[tuple[str, str], Floats, Floats]]:
+    """Every pair, ranked over the rows that have both."""
     present = {name: ~np.isnan(values) for name, values in changes.values.items()}
     own_ranks = {name: ranks.average_ranks(values[present[name]]) for name, values in changes.values.items()}
-    rows = []
     for pair in combinations(changes.values, 2):
         both = present[pair[0]] & present[pair[1]]
         size = int(both.sum())
@@ -128,12 +139,18 @@ def _pairs(changes: Changes) -> pl.DataFrame:
             own_ranks[name] if len(own_ranks[name]) == size else ranks.average_ranks(changes.values[name][both])
             for name in pair
         )
-        spearman = ranks.correlation(x, y)
+        yield pair, x, y
+
+
+def _pairs(changes: Changes) -> pl.DataFrame:
+    rows = []
+    for pair, x, y in _ranked(changes):
+        spearman, size = ranks.correlation(x, y), len(x)
         low, high = (
-            (np.nan, np.nan) if set(pair) <= changes.persistent else ranks.spearman_interval(spearman, both.sum())
+            (np.nan, np.nan) if set(pair) <= changes.persistent else ranks.spearman_interval(spearman, np.array(size))
         )
         figures = (spearman, low, high, ranks.kendall(x, y), ranks.arachnitude(x, y))
-        rows.append((*pair, size, *map(float, figures), len(both) - size))
+        rows.append((*pair, size, *map(float, figures), len(changes.dates) - size))
     columns = ["factor_1", "factor_2", "n", "spearman", "spearman_low", "spearman_high", "kendall", "arachnitude"]
     return pl.DataFrame(rows, schema=[*columns, "dropped"], orient="row")
 

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from engine.arrays import Floats
+from engine.capital.copulas import FAMILIES
 from engine.capital.dependence.matrix import Matrix, pasted
 from engine.params import Control
 from engine.reading.spec import FileParams
@@ -18,7 +19,7 @@ TRANSFORMS = {
     "diff": "Plain differences (a rate or a spread)",
     "none": "As it is (already a change)",
 }
-FAMILIES = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
+ORIENTATIONS = {"same": "The same way round", "opposite": "The other way round: its rise is the history's fall"}
 EXPERT, COLUMNS = Control(expert=True), Control(widget="columns")
 Level = Annotated[float, Field(ge=0.5, le=0.999999)]
 
@@ -42,17 +43,18 @@ class DependenceParams(FileParams):
         gt=-1,
         lt=1,
         title="Correlation in the model",
-        description="Positive if the two risks tend to hurt together. Left empty, it is fitted to the history.",
+        description="Positive if the two risks tend to hurt together. Left empty, it is the capital "
+        "model's, or else fitted to the history.",
     )
-    reference: Annotated[Literal["gaussian", "t"], Control(labels=FAMILIES)] = Field(
-        "gaussian", title="Copula in the model", description="The copula that history is tested against."
+    reference: Annotated[Literal["gaussian", "t"] | None, Control(labels=FAMILIES)] = Field(
+        None, title="Copula in the model", description="Left empty, it is the capital model's, or else Gaussian."
     )
     df: float | None = Field(
         None,
         ge=0.5,
         le=1e6,
         title="Degrees of freedom of the t copula",
-        description="The fewer, the more extremes cluster. Left empty, it is fitted to the history.",
+        description="The fewer, the more extremes cluster. Left empty, it is the capital model's, or else fitted.",
     )
     start: date | None = Field(None, title="From", description="The first date to use.")
     end: Annotated[date | None, Control(of_the_file=True)] = Field(
@@ -61,7 +63,8 @@ class DependenceParams(FileParams):
     matrix: Annotated[Matrix | None, Control(widget="grid")] = Field(
         None,
         title="Correlation matrix to check",
-        description="Paste a square table, with names in its first row and column. Left empty, history's is checked.",
+        description="Paste a square table, with names in its first row and column. Left empty, the capital "
+        "model's is checked, or else history's.",
     )
     factors: Annotated[list[str] | None, Control(widget="columns", expert=True)] = Field(
         None, min_length=2, title="Factors to include", description="Every column of numbers, unless you choose some."
@@ -80,6 +83,15 @@ class DependenceParams(FileParams):
     )
     trials: Annotated[int, EXPERT] = Field(
         5000, ge=20, le=10**9, title="Generated histories", description="They show what chance alone would allow."
+    )
+    in_model: Annotated[dict[str, str], Control(widget="per_column", expert=True)] = Field(
+        {}, title="Its name in the capital model", description="Needed only where the two files' names differ."
+    )
+    orientation: Annotated[
+        dict[str, Literal["same", "opposite"]], Control(widget="per_column", labels=ORIENTATIONS, expert=True)
+    ] = Field({}, title="How the capital model measures it", description="Asked only where the two seem to disagree.")
+    scr_trials: Annotated[int, EXPERT] = Field(
+        500_000, ge=10_000, le=20_000_000, title="Scenarios for each SCR", description="Used to price the findings."
     )
 
     @field_validator("pair", "factors", mode="before")
@@ -110,6 +122,13 @@ class DependenceParams(FileParams):
     @property
     def tested_level(self) -> float:
         return round(self.tail_level, 6)
+
+    def assuming(self, rho: float | None = None, df: float | None = None) -> Self:
+        """With a capital model's copula for whatever was left unset. `df` None is the Gaussian."""
+        reference = self.reference or ("gaussian" if df is None else "t")
+        return self.model_copy(
+            update={"rho": rho if self.rho is None else self.rho, "df": self.df or df, "reference": reference}
+        )
 
     def level_grid(self) -> Floats:
         levels = [*np.arange(50, 100) / 100, 0.995] if self.levels is None else self.levels

@@ -30,4 +30,10 @@ MATRIX_VALID = Rule(
     template="Green if they are consistent as they stand. Red if one must move by more than {red:g}, otherwise amber.",
     marks=(PassMark(name="red", value=0.05, looser="higher"),),
 )
-RULES = (TAIL_FIT, COPULA_CHOICE, DIRECTION, MATRIX_VALID)
+ALL_PAIRS = Rule(
+    id="all_pairs",
+    measure="The chance of any pair's joint bad periods being so common, allowing for the number of pairs",
+    template="Red if it is under {red:.1%}, and amber under {amber:.1%}. Otherwise green.",
+    marks=(PassMark(name="red", value=0.01, looser="lower"), PassMark(name="amber", value=0.05, looser="lower")),
+)
+RULES = (TAIL_FIT, COPULA_CHOICE, ALL_PAIRS, DIRECTION, MATRIX_VALID)

@@ -1,6 +1,7 @@
 """The dependence study, declared."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from engine.capital import examples
 from engine.capital.dependence import history
@@ -8,12 +9,21 @@ from engine.capital.dependence.charts import describe
 from engine.capital.dependence.findings import judge
 from engine.capital.dependence.params import DependenceParams
 from engine.capital.dependence.rules import RULES
-from engine.capital.dependence.tables import compute, prepare, seconds
+from engine.capital.dependence.tables import compute
+from engine.capital.dependence.work import prepare, seconds
+from engine.capital.model.file import MODEL
 from engine.study import Input, Live, Loaded, Study, Tables, TableSpec
 
 
 def _options(loaded: Loaded) -> Mapping[str, Sequence[str]]:
-    return dict.fromkeys(("pair", "flip", "transform", "factors"), loaded["history"].factors) if loaded else {}
+    if "history" not in loaded:
+        return {}
+    factors = loaded["history"].factors
+    options = dict.fromkeys(("pair", "flip", "transform", "factors"), factors)
+    if "model" in loaded:
+        options |= dict.fromkeys(("in_model", "orientation"), factors)
+        options |= {f"in_model.{name}": loaded["model"].names for name in factors}
+    return options
 
 
 def _resolved_rho(tables: Tables) -> float | None:
@@ -29,7 +39,8 @@ STUDY = Study(
     title="Tail dependence",
     question="Do our risks go wrong together more often than the model allows?",
     summary="Counts how often two risks had their worst periods together, against what a Gaussian or t copula allows. "
-    "It also follows their correlation through time, and checks a correlation matrix.",
+    "It also looks over all pairs, follows the correlation through time, and checks a correlation matrix. Given a "
+    "capital model, it prices each finding as a change in the SCR.",
     params=DependenceParams,
     prepare=prepare,
     compute=compute,
@@ -40,10 +51,13 @@ STUDY = Study(
         "tail_curve": TableSpec(
             "How often both risks are in their tails, at each level", simulated=("envelope_low", "envelope_high")
         ),
+        "scr_effect": TableSpec("The SCR with the add-on, and with the fitted t copula"),
+        "all_pairs": TableSpec("Joint bad periods for every pair, against its copula"),
         "tail_match": TableSpec("The Gaussian correlation that matches the tail"),
         "power": TableSpec("The excess that would have been caught", simulated=("critical_count", "detectable_ratio")),
         "fits": TableSpec("Copulas fitted to the history"),
         "model": TableSpec("The copulas behind the curves"),
+        "capital_model": TableSpec("What the capital model assumes of the pair"),
         "joint_exceedance": TableSpec("The chance that both risks pass a level, under each copula"),
         "pairs": TableSpec("Rank correlations of every pair"),
         "spearman_rolling": TableSpec("The correlation over each spell"),
@@ -65,6 +79,9 @@ STUDY = Study(
             suits=history.suits,
             example=lambda: examples.market_history(df=3, seed=4),
             required=False,
+        ),
+        replace(
+            MODEL, required=False, help="Optional: the model whose correlations are tested, to price the findings."
         ),
     ),
     live=(

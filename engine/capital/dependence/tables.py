@@ -8,16 +8,14 @@ import polars as pl
 from scipy import special
 
 from engine.capital import copulas, fitting, tails
-from engine.capital.dependence.changes import changes
-from engine.capital.dependence.history import History
+from engine.capital.dependence import overview, pricing
+from engine.capital.dependence.link import Link
 from engine.capital.dependence.observed import Observed, repair
 from engine.capital.dependence.params import DependenceParams
 from engine.capital.dependence.rules import TAIL_FIT
-from engine.errors import ParamError
+from engine.capital.dependence.work import Work
 from engine.simulation import Job
-from engine.study import Loaded, Tables
-
-OF_THE_HISTORY = {"pair", "flip", "transform", "start", "end", "factors", "window"}
+from engine.study import Tables
 
 
 @dataclass(frozen=True)
@@ -28,43 +26,57 @@ class Model:
     t_rho: float
     df: float
 
-
-def prepare(params: DependenceParams, loaded: Loaded) -> Observed | None:
-    if "history" in loaded:
-        history: History = loaded["history"]
-        key = params.model_dump_json(include=OF_THE_HISTORY)
-        return history.observed.recall(key, lambda: Observed(changes(params, history), params.window))
-    if (params.rho is None) != (params.df is None) or (params.rho is None and params.matrix is None):
-        raise ParamError(
-            "Give a history file as data. Without one, give both the correlation (rho) and the degrees of freedom (df) "
-            "to compare two copulas, or a correlation matrix (matrix) to check."
-        )
-    return None
+    def under_test(self, params: DependenceParams) -> tuple[float, float | None]:
+        return (self.t_rho, self.df) if params.reference == "t" else (self.gaussian_rho, None)
 
 
-def seconds(params: DependenceParams, observed: Observed | None) -> float:
-    repairing = 1e-5 * len(params.matrix.factors) ** 2 if params.matrix else 0
-    if observed is None:
-        return 0.02 + repairing
-    rows, factors = len(observed.complete), len(observed.changes.values)
-    history = factors**2 * (7e-5 + 4e-8 * rows) + 6e-8 * rows * max(min(params.window, rows - params.window), 0)
-    return 0.05 + repairing + history + 1.5e-7 * rows * math.sqrt(rows) + params.trials * (1e-6 + 1.2e-8 * rows)
-
-
-def compute(params: DependenceParams, observed: Observed | None, job: Job) -> Tables:
-    if observed is None:
+def compute(params: DependenceParams, work: Work, job: Job) -> Tables:
+    if (observed := work.observed) is None:
         tables = repair(params.matrix.factors, params.matrix.filled()) if params.matrix else {}
         if params.rho is not None and params.df is not None:
-            tables |= _model_tables(params, Model(params.rho, params.rho, params.df))
+            tables |= _model_tables(params.assuming(), Model(params.rho, params.rho, params.df))
         return tables
+    own = _capital_model(params, observed, work.link) if work.link else {}
+    params = params.assuming(*own["capital_model"]["rho", "df"].row(0)) if own else params.assuming()
     gaussian, t = observed.fits["gaussian", "mpl"], observed.fits["t", "mpl"]
     assert t.df is not None
     rhos = (float(gaussian.rho), float(t.rho)) if params.rho is None else (params.rho, params.rho)
     model = Model(*rhos, df=params.df or float(t.df))
     tables = _model_tables(params, model)
-    return (
-        observed.tables | observed.repair(params.matrix) | tables | _tail_tables(params, observed, model, tables, job)
-    )
+    tables |= observed.tables | (own or observed.repair(params.matrix))
+    tables |= _tail_tables(params, observed, model, tables, job)
+    rho, df = model.under_test(params)
+    if len(observed.changes.values) > 2:
+        tables["all_pairs"] = overview.all_pairs(params, observed, work.link, rho, df)
+    if work.link and work.link.model.proxy:
+        level = params.tested_level
+        joint, alone = tables["tail_curve"].filter(tail="upper", level=level)["joint_count", "tail_count"].row(0)
+        alternatives: pricing.Alternatives = {"under_test": (rho, df), "fitted_t": (rho, float(t.df))}
+        if alone >= 1:
+            alternatives["add_on"] = float(fitting.rho_from_tail(level, joint, alone, df)), df
+        tables["scr_effect"] = pricing.scr_effects(params, work.link, observed.changes.pair, alternatives, job)
+    return tables
+
+
+def _capital_model(params: DependenceParams, observed: Observed, joined: Link) -> Tables:
+    """What the capital model assumes of the pair, and the check of its matrix or of the one given."""
+    model, pair = joined.model, observed.changes.pair
+    i, j = (joined.positions[name] for name in pair)
+    row = {
+        "factor_1": model.names[i],
+        "factor_2": model.names[j],
+        "as_written": model.correlations[i, j],
+        "rho": np.clip(joined.rho(*pair) or 0.0, -fitting.MOST_RHO, fitting.MOST_RHO),
+        "rho_taken": params.rho is None,
+        "df": model.df,
+    }
+    factors = params.matrix.factors if params.matrix else model.names
+    checked = observed.repair(params.matrix) if params.matrix else repair(factors, model.correlations)
+    effect = pricing.repair_effect(model, factors, checked["correlation_matrix"])
+    return checked | {
+        "capital_model": pl.DataFrame([row], schema_overrides={"df": pl.Float64}),
+        "matrix_check": checked["matrix_check"].with_columns(scr_change=pl.lit(effect, pl.Float64)),
+    }
 
 
 def _model_tables(params: DependenceParams, model: Model) -> Tables:
@@ -112,15 +124,12 @@ def _tail_tables(params: DependenceParams, observed: Observed, model: Model, tab
     return {
         "tail_curve": curve,
         "tail_match": _tail_match(row["level"], row["joint_count"], row["tail_count"], model.gaussian_rho, t_matching),
-        "power": _power(row["level"], row["tail_count"], row[params.reference], critical),
+        "power": _power(row["level"], row["tail_count"], row["t" if params.reference == "t" else "gaussian"], critical),
     }
 
 
 def _envelope(params: DependenceParams, observed: Observed, model: Model, job: Job) -> tails.Envelope:
-    levels, copula = (
-        params.level_grid(),
-        (model.t_rho, model.df) if params.reference == "t" else (model.gaussian_rho, None),
-    )
+    levels, copula = params.level_grid(), model.under_test(params)
     return observed.envelopes.recall(
         (levels.tobytes(), copula, params.trials, params.seed),
         lambda: tails.envelope(*observed.pair_ranks, levels, *copula, trials=params.trials, seed=params.seed, job=job),

@@ -61,6 +61,7 @@ def test_a_newcomer_answers_once_and_gets_charts():
     assert [chart.id for chart in result.charts] == [
         "tail_curve",
         "ranks",
+        "all_pairs",
         "through_time",
         "joint_exceedance",
         "matrix",
