@@ -122,7 +122,7 @@ def _simulation_error(run: Evidence) -> Finding:
     if (own := run["own_copula_scr"]) and own > 0:
         way = f"{size(run.scr / own - 1)} {'above' if run.scr > own else 'below'} the model's own {run.money(own)}"
         headline = (
-            f"With {copula_words(run.tables['copula']['df'][0])} the SCR is {run.money(run.scr)}, give or take "
+            f"Under {copula_words(run.tables['copula']['df'][0])} the SCR is {run.money(run.scr)}, give or take "
             f"{run.money(noise, 2)}: {way}."
         )
     share, status = noise / run.scr, rule.grade(noise / run.scr)
