@@ -103,7 +103,7 @@ class Sample:
 
     def t_mpl(self) -> Fit:
         """The top of the profile likelihood in df."""
-        rho = np.clip(rho_from_spearman(self.spearman), -0.99, 0.99)
+        rho = np.clip(rho_from_kendall(self.kendall), -0.99, 0.99)
         rhos, logliks = [], []
         for scores in self._t_scores:
             rho = scores.likeliest_rho(rho)

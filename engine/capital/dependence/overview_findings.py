@@ -85,7 +85,7 @@ def charts(run: Evidence, finding: Finding) -> Iterator[Chart]:
         title=f"{wording.sentence_case(wording.spelt(count))} of {among} {'goes' if count == 1 else 'go'} wrong "
         "together too often"
         if count
-        else f"None of {among} clearly goes wrong together too often",
+        else f"Tested all at once, none of {among} stands out",
         subtitle=f"Joint bad {run.period}s, seen v expected; plum is more than expected"
         + "; * beyond chance" * (has_figures and count > 0),
         summary=f"Each cell is a pair, counted over {run.worst}. Plum is more than {_against(pairs)} expects, and teal "

@@ -80,9 +80,7 @@ STUDY = Study(
             example=lambda: examples.market_history(df=3, seed=4),
             required=False,
         ),
-        replace(
-            MODEL, required=False, help="Optional: the model whose correlations are tested, to price the findings."
-        ),
+        replace(MODEL, required=False, help="The model whose correlations are tested, to price the findings."),
     ),
     live=(
         Live("rho", -0.95, 0.95, step=0.01, percent=True, resolved=_resolved_rho),
