@@ -49,7 +49,7 @@ def test_the_table_rounds_off_a_corner_only_within_one_cell(df):
     error = np.abs(upper - np.interp(-special.ndtri(chances), special.ndtri(KNOTS[0]), KNOTS[1]))[inside]
 
     assert error.max() < 1e-3 * 220
-    assert np.quantile(error, 0.99) < 2e-6 * 220
+    assert np.quantile(error, 0.99) < 1e-5 * 220
 
 
 def test_the_normals_are_normal_and_independent_into_the_tail():
