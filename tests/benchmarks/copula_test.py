@@ -46,7 +46,7 @@ def comparisons():
         loop = best_time(partial(peers, vine, x[:PEER_TRIALS], y[:PEER_TRIALS], methods), 2) * TRIALS / PEER_TRIALS
         yield Comparison(
             f"{', '.join(methods)} on {TRIALS:,} histories of {MONTHS} months",
-            best_time(partial(ours, x, y, methods), 10),
+            best_time(partial(ours, x, y, methods), 25),
             100,
             f"pyvinecopulib {vine.__version__}",
             loop,
