@@ -16,6 +16,8 @@ MODULES = {
     "cohort-test": "engine.mortality.cohort_test.study",
     "dependence": "engine.capital.dependence.study",
     "proxy": "engine.capital.proxy.study",
+    "capital": "engine.capital.scr.study",
+    "copula-test": "engine.capital.copula_test.study",
 }
 
 
