@@ -13,6 +13,9 @@ class Memory(Generic[Kept]):
         self._size = size
         self._kept: dict[Hashable, Kept] = {}
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._kept
+
     def recall(self, key: Hashable, work_out: Callable[[], Kept]) -> Kept:
         kept = self._kept
         if key in kept:

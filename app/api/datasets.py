@@ -29,7 +29,7 @@ class DatasetReply(Reply):
 
 @router.put("", openapi_extra=RAW_BODY)
 def upload(caller: Calling, name: str, request: Request) -> DatasetReply:
-    """The raw body is the file: CSV, TSV, xlsx or Parquet."""
+    """The raw body is the file: CSV, TSV, xlsx, Parquet, or a capital model in JSON."""
     stream = request.stream()
 
     async def next_chunk() -> bytes | None:

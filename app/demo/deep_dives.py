@@ -10,6 +10,8 @@ import polars as pl
 from app.render.spreadsheets import example_file
 from app.services import datasets, plan, reviews, runs
 from app.services.access import Caller
+from engine.capital.examples import HISTORY_PARAMS, market_history
+from engine.capital.model.template import template
 from engine.ersatz.loss_fit.examples import annual_losses
 from engine.ersatz.projection.examples import inflation_history
 from engine.findings import Use
@@ -21,6 +23,7 @@ MODELS: dict[str, tuple[str, list[Use]]] = {
     "Operational risk": ("Chief risk officer", ["capital"]),
     "Longevity basis": ("Head of longevity", ["pricing", "reserving", "monitoring"]),
     "Inflation model": ("Head of capital", ["capital", "reserving"]),
+    "Capital aggregation": ("Head of capital", ["capital"]),
 }
 
 
@@ -54,6 +57,10 @@ def _dives() -> Iterator[Dive]:
     extracts: Files = {role: eventful_extract(taken_on=day) for role, day in taken.items()}
     yield Dive("Longevity basis", "Recent deaths", "mortality-timeline", dates, extracts)
     yield Dive("Longevity basis", "Generation effect", "cohort-test")
+    yield Dive("Capital aggregation", "The SCR", "capital", MILLIONS, {"model": template()})
+    priced: Files = {"history": market_history(df=3, seed=4), "model": template()}
+    yield Dive("Capital aggregation", "Joint falls", "dependence", HISTORY_PARAMS | MILLIONS, priced)
+    yield Dive("Capital aggregation", "Fitting the copula", "copula-test", {"df": 4, "methods": "gaussian_spearman"})
 
 
 def queue(head: Caller, viewer_id: str, year: int) -> None:

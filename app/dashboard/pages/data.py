@@ -52,7 +52,7 @@ def drop_zone(then: str) -> html.Div:
         [
             html.P([html.Strong("Drop a file here"), " or"]),
             html.Button("Choose a file", type="button", className="button primary"),
-            parts.muted("CSV, TSV, Excel or Parquet"),
+            parts.muted("CSV, TSV, Excel or Parquet; JSON for a capital model"),
             html.Progress(max=1, value="0", hidden=True, **parts.aria(label="Upload progress")),
             html.P(role="status"),
         ],

@@ -95,7 +95,7 @@ def load(table: "Table") -> Scenarios:
         raise InputError(
             f"{table.name} has {wording.count(table.height, 'scenario')}. The test needs at least {LEAST_SCENARIOS}."
         )
-    names = _names(table)
+    names = scenario_names(table)
     has_noise = "heavy_se" in table.found and table.kind("heavy_se") != "empty"
     heavy, proxy, *noise = complete_columns(table, names, ["heavy", "proxy", *["heavy_se"] * has_noise])
     if has_noise and noise[0].min() < 0:
@@ -120,7 +120,7 @@ def complete_columns(table: "Table", names: pl.Series, columns: list[str]) -> li
     return parsed
 
 
-def _names(table: "Table") -> pl.Series:
+def scenario_names(table: "Table") -> pl.Series:
     if "scenario" not in table.found:
         table.notes.append("There is no scenario column, so the scenarios are numbered from 1 in file order.")
         return pl.int_range(1, table.height + 1, eager=True).cast(pl.String)

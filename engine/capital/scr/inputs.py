@@ -74,7 +74,7 @@ def _could_be_a_factor(table: "Table", header: str) -> bool:
 
 def _load_scenarios(table: "Table", *results: str) -> ScenarioFile:
     table.require(*results)
-    names = scenarios._names(table)
+    names = scenarios.scenario_names(table)
     # Read now, so that any question about them is asked of this file.
     for header in numeric_columns(table):
         table.numbers(header)
@@ -84,7 +84,7 @@ def _load_scenarios(table: "Table", *results: str) -> ScenarioFile:
 
 def _load_exact(table: "Table") -> ScenarioFile:
     table.require("scenario", "heavy")
-    names = scenarios._names(table)
+    names = scenarios.scenario_names(table)
     # The re-run list may come back with only some of its rows done. Those left blank are reported as missing.
     heavy = table.numbers("heavy")
     done = (heavy.values.is_not_null() | heavy.unreadable).to_numpy()

@@ -8,16 +8,11 @@ from engine.arrays import Floats
 from engine.capital.latent import Copula
 from engine.capital.scr.params import CapitalParams
 from engine.capital.simulating import Tail
-from engine.memory import Kept, Memory
+from engine.memory import Memory
 from engine.study import Loaded, Tables
 
 # Every loss is kept, to give the odds of any scenario: 40 MB a simulation at most.
 MOST_REMEMBERED_TRIALS = 5_000_000
-
-
-class Shelf(Memory[Kept]):
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._kept
 
 
 @dataclass(frozen=True)
@@ -32,16 +27,16 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Remembered:
-    outcomes: Shelf[Outcome]
-    tails: Shelf[Tail]
+    outcomes: Memory[Outcome]
+    tails: Memory[Tail]
     run: Hashable
 
     @classmethod
     def on(cls, loaded: Loaded, params: CapitalParams) -> Self:
-        outcomes, tails = loaded["model"].memory.recall("simulations", lambda: (Shelf(3), Shelf(32)))
+        outcomes, tails = loaded["model"].memory.recall("simulations", lambda: (Memory(3), Memory(32)))
         files = tuple(loaded.get(role) for role in ("runs", "scenario_set", "exact"))
         run = (files, params.max_degree, params.error_bound, params.base, params.level, params.trials, params.seed)
-        return cls(outcomes if params.trials <= MOST_REMEMBERED_TRIALS else Shelf(1), tails, run)
+        return cls(outcomes if params.trials <= MOST_REMEMBERED_TRIALS else Memory(1), tails, run)
 
     def key(self, copula: Copula) -> Hashable:
         return self.run, copula.correlations.tobytes(), copula.df

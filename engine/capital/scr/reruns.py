@@ -110,7 +110,7 @@ def proxy_error(params: Params, tables: Tables) -> Finding:
             id="proxy_error",
             status="info",
             tested=False,
-            headline="Not tested: the SCR takes the fast model's losses on trust.",
+            headline="The SCR takes the fast model's losses on trust.",
             detail="Give a bound on the proxy's error, and the study lists the scenarios to run in the heavy model.",
             use="capital",
         )
