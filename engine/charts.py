@@ -111,6 +111,8 @@ class Heatmap(Value):
     low: float
     high: float
     texts: tuple[tuple[str, ...], ...] = ()
+    # For each cell, the value that a click adds to or takes from the chart's `toggles` param, or None.
+    keys: tuple[tuple[Any, ...], ...] = ()
 
 
 class Yardstick(Value):
@@ -170,4 +172,6 @@ class Chart(Value):
     summary: str
     table: str
     finding: str | None = None
+    # A live param with `choices`, which clicks on this chart also set.
+    toggles: str | None = None
     panels: tuple[Panel, ...]

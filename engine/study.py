@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import polars as pl
 
 from engine.charts import Chart
+from engine.errors import Choice
 from engine.findings import Finding, Rule
 from engine.params import Params, control_of
 from engine.reading.spec import Column, Limits, Reading
@@ -87,6 +88,8 @@ class Live:
     # For a part of a param, such as one factor of one scenario: the keys down to it, and its own label.
     keys: tuple[str, ...] = ()
     label: str | None = None
+    # For a list param whose items come from the data: any number of these may be chosen.
+    choices: tuple[Choice, ...] = ()
     # Controls that share a group are folded away together under its name.
     group: str | None = None
     # The finding that answers this control, to be shown beside it.

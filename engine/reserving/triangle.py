@@ -1,0 +1,64 @@
+"""A run-off triangle. Origins run down and lags across, both from 0 here and from 1 in tables."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Single claims as known at the valuation date. Periods count from 0 at the first origin."""
+
+    ids: tuple[str, ...]
+    origin: Ints
+    reported: Ints
+    # -1 while the claim is open.
+    closed: Ints
+    # For each payment: its claim's position, its period and its amount.
+    payment_claim: Ints
+    payment_period: Ints
+    payment_amount: Floats
+
+
+@dataclass(frozen=True)
+class Triangle:
+    origins: tuple[str, ...]
+    # NaN where the amount is unknown or in the future. Each origin's latest amount is known.
+    cumulative: Floats
+    # Calendar periods seen: as many as there are origins, or more for a closed book.
+    periods: int
+    periods_a_year: int = 1
+    premium: Floats | None = None
+    # Cumulative counts of claims, shaped like the amounts.
+    reported: Floats | None = None
+    finalised: Floats | None = None
+    claims: Claims | None = None
+
+    @cached_property
+    def calendar(self) -> Ints:
+        origins, lags = self.cumulative.shape
+        return np.arange(origins)[:, None] + np.arange(lags)
+
+    @cached_property
+    def future(self) -> Bools:
+        return self.calendar >= self.periods
+
+    @cached_property
+    def incremental(self) -> Floats:
+        return np.diff(self.cumulative, axis=1, prepend=0.0)
+
+    @cached_property
+    def known(self) -> Bools:
+        """The increments that were seen. One blank amount hides two of them."""
+        return ~np.isnan(self.incremental)
+
+    @cached_property
+    def latest_lag(self) -> Ints:
+        return np.count_nonzero(~self.future, axis=1) - 1
+
+    @cached_property
+    def latest(self) -> Floats:
+        return self.cumulative[np.arange(len(self.origins)), self.latest_lag]
