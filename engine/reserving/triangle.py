@@ -57,7 +57,8 @@ class Triangle:
 
     @cached_property
     def latest_lag(self) -> Ints:
-        return np.count_nonzero(~self.future, axis=1) - 1
+        seen: Ints = np.count_nonzero(~self.future, axis=1)
+        return seen - 1
 
     @cached_property
     def latest(self) -> Floats:
