@@ -85,10 +85,14 @@ def chart_parts(chart: Chart, findings: Sequence[Finding], origin: Origin) -> tu
     return head, figure, {"height": figure["layout"]["height"]}, foot
 
 
-def chart_card(chart: Chart, findings: Sequence[Finding], origin: Origin, slot: str | None = None) -> html.Section:
+def chart_card(
+    chart: Chart, findings: Sequence[Finding], origin: Origin, slot: str | None = None, *, clickable: bool = False
+) -> html.Section:
     head, figure, style, foot = chart_parts(chart, findings, origin)
 
     def named(part: str) -> dict[str, Any]:
+        if part == "plot" and clickable and chart.toggles:
+            return {"id": {"toggles": chart.toggles, "chart": chart.id}}
         return {"id": f"{slot}-{part}"} if slot else {}
 
     plot = dcc.Graph(figure=figure, config=screen.CONFIG, style=style, responsive=True, **named("plot"))  # type: ignore[arg-type]

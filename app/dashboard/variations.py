@@ -1,15 +1,17 @@
 """A result page's live controls, which rerun the study without storing anything."""
 
+import json
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update, set_props
 
 from app.dashboard import evidence, live, parts
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.visitor import CALLER, go
+from app.render.screen import key_text
 from app.services import runs, what_if
 from app.services.access import Caller, Forbidden
 from app.store.models import Run
@@ -35,7 +37,10 @@ def controls(caller: Caller, run: Run) -> list[Any]:
     reset = html.Button("Reset", className="button", **parts.sends("refresh", {}))
     folds = [parts.fold(name, parts.grid(widgets, "small")) for name, widgets in groups.items() if name]
     focus = html.P(id="result-focus", className="strong", role="status")
-    plain = [{"path": control.path, "percent": control.percent, "finding": control.finding} for control in declared]
+    plain = [
+        {"path": control.path, "percent": control.percent, "finding": control.finding, "as_json": bool(control.choices)}
+        for control in declared
+    ]
     return [
         html.Section([html.H2("What if…"), *groups[None], reset, *folds, focus], className="card live-controls"),
         *PACE.stores({"run": run.id, "changes": {}, "finding": None}),
@@ -50,6 +55,17 @@ def _widget(caller: Caller, run: Run, control: Live, number: int, tables: Tables
     study, value, named = registry.find(run.study), control.value_in(run.params), {"live": number}
     field = study.params.model_fields[control.param]
     label = control.label or field.title or control.param
+    if control.choices:
+        options = [{"value": key_text(choice.value), "label": choice.label} for choice in control.choices]
+        chosen = [key_text(part) for part in value or ()]
+        return dmc.MultiSelect(
+            id=named,
+            label=label,
+            data=options,
+            value=chosen,
+            searchable=True,
+            placeholder="Choose, or click the chart…",
+        )
     if control.param in study.live_columns and control.low is None:
         columns = list(what_if.choices(caller, run, control.param))
         return (
@@ -73,7 +89,7 @@ def shown(run: Run, result: Result, changes: Mapping[str, Any]) -> list[Any]:
     origin = evidence.Origin(f"A what-if on {run.name}" if changes else run.name, run.id, params=changes)
     return [
         evidence.findings_card(result),
-        parts.grid(evidence.chart_card(chart, result.findings, origin) for chart in result.charts),
+        parts.grid(evidence.chart_card(chart, result.findings, origin, clickable=True) for chart in result.charts),
     ]
 
 
@@ -96,7 +112,12 @@ def move_control(_values: list[Any], wanted: dict[str, Any], page: dict[str, Any
     changes: dict[str, Any] = {}
     for number in moved:
         path = page["controls"][number]["path"]
-        changes = merged({path[0]: page["params"][path[0]]}, changes, nested(path, values[number]))
+        value = (
+            [json.loads(part) for part in values[number] or ()]
+            if page["controls"][number]["as_json"]
+            else values[number]
+        )
+        changes = merged({path[0]: page["params"][path[0]]}, changes, nested(path, value))
     readings = [
         _reading(values[number], percent=page["controls"][number]["percent"]) if number in moved else no_update
         for number in (output["id"]["reads"] for output in ctx.outputs_list[1])
@@ -138,6 +159,24 @@ def vary_result(asked: dict[str, Any]) -> tuple[str | None, str, list[Any]]:
             *shown(run, result, changes),
         ],
     )
+
+
+@callback(
+    Input({"toggles": ALL, "chart": ALL}, "clickData"),
+    State({"live": ALL}, "value"),
+    State("variation-controls", "data"),
+    prevent_initial_call=True,
+)
+def click_chart(_clicks: list[Any], _values: list[Any], page: dict[str, Any]) -> None:
+    """A click is a short cut to the list of choices, which the keyboard can reach."""
+    click = ctx.triggered[0]["value"] if ctx.triggered_id else None
+    key = click["points"][0].get("customdata") if click else None
+    for control in ctx.states_list[0] if key not in (None, key_text(None)) else ():
+        if page["controls"][control["id"]["live"]]["path"] == [ctx.triggered_id["toggles"]]:
+            chosen = control.get("value") or []
+            set_props(
+                control["id"], {"value": [part for part in chosen if part != key] if key in chosen else [*chosen, key]}
+            )
 
 
 @action

@@ -1,6 +1,7 @@
 """A chart as a plotly figure. Plain dicts, since `go.Figure` takes twenty times as long to build."""
 
 import html
+import json
 import math
 from datetime import date
 from typing import Any
@@ -48,6 +49,11 @@ def figure(chart: Chart) -> Json:
                 place = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "legend": f"legend{suffix}"}
                 traces += [place | trace for trace in _traces(mark, frame)]
     return {"data": traces, "layout": page | {"showlegend": any(panel.legend for panel in chart.panels)}}
+
+
+def key_text(key: Any) -> str:
+    """A value as the text that a click or a list of choices hands back."""
+    return json.dumps(key, sort_keys=True)
 
 
 def _text(text: str) -> str:
@@ -155,6 +161,7 @@ def _heatmap(mark: Heatmap) -> Json:
     return {
         "type": "heatmap",
         "z": mark.cells,
+        "customdata": [[key_text(key) for key in row] for row in mark.keys],
         "zmin": mark.low,
         "zmax": mark.high,
         "colorscale": list(zip((0, 0.5, 1), layout.HEAT, strict=True)),

@@ -108,7 +108,7 @@ CALLBACKS = [
     ("keep_world", "analyst", [1, WORLD]),
 ]
 # These move controls and touch nothing stored, so the guard's sign-in is all that they need.
-HARMLESS = {"steer", "move_control", "pick_file"}
+HARMLESS = {"steer", "move_control", "pick_file", "click_chart"}
 ON_FINDING = "{test_id}/{finding_id}"
 FORMS = [
     ("create_token", "outsider", "", {}),

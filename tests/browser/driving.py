@@ -34,7 +34,7 @@ def choose(page, label, option, scope=None):
 
 def upload(page, name, content):
     with page.expect_file_chooser() as chooser:
-        press(page, "Choose a file")
+        page.get_by_role("button", name="Choose a file", exact=True).first.click()
     chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
 
 

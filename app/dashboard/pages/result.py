@@ -91,7 +91,7 @@ def _provenance(run: Run, result: Result) -> html.Section:
         for fact in (
             ("File", f"{source.name}, {wording.count(source.rows, 'row')}"),
             ("SHA-256", html.Code(source.sha256)),
-            ("How it was read", " ".join(source.notes)),
+            ("How it was read", " ".join(source.notes) or "As it stands."),
         )
     ]
     run_facts = [("Run", html.Code(run.id)), ("Started", f"{parts.when(run.created_at)}, by {run.author.name}"), *files]
