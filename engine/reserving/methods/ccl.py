@@ -1,0 +1,9 @@
+"""Meyers's correlated chain ladder, for incurred amounts."""
+
+from functools import partial
+
+from engine.reserving import meyers
+from engine.reserving.bayes.model import CCL
+from engine.reserving.method import Method
+
+METHOD = Method(partial(meyers.fit, CCL), meyers.seconds, needs=("premium",), simulates=True)

@@ -1,0 +1,9 @@
+"""Meyers's changing settlement rate model, for paid amounts."""
+
+from functools import partial
+
+from engine.reserving import meyers
+from engine.reserving.bayes.model import CSR
+from engine.reserving.method import Method
+
+METHOD = Method(partial(meyers.fit, CSR), meyers.seconds, needs=("premium",), simulates=True)
