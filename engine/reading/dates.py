@@ -1,7 +1,7 @@
 """Settles a date column's day order, century and epoch, or asks."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import polars as pl
 
 from engine import wording
 from engine.errors import Choice, Question
-from engine.reading.cells import Cells, Distinct, Parsed, Remarks, stray
+from engine.reading.cells import Cells, Distinct, Parsed, Remarks, stray, trimmed
 from engine.reading.date_spellings import calendar, meanings
 
 _ORDERS = {"dmy": "day-first", "mdy": "month-first"}
@@ -21,6 +21,7 @@ _RESAVE = "Export the file again with its dates as YYYY-MM-DD."
 _UNUSED_YEARS = 20
 # A monthly history whose two-digit years could end this recently is not from a century before.
 _RECENT_YEARS = 25
+_CELLS_FOR_KIND = 2000
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,12 @@ class DateSurvey:
 
     def example(self, chosen: pl.Series) -> str:
         return self.cells.example(self.distinct.first_row(chosen))
+
+
+def are_dates(cells: Cells) -> bool:
+    """Judged on an even spread of the filled cells, which spares trying every policy number as a date."""
+    filled = trimmed(cells).drop_nulls()
+    return DateSurvey.of(replace(cells, raw=filled.gather_every(1 + len(filled) // _CELLS_FOR_KIND))).dated()
 
 
 def _clear_winner(surveys: Iterable[DateSurvey]) -> str | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
@@ -25,7 +24,6 @@ __all__ = ["Parsed", "Table", "open_table", "table_in"]
 
 T = TypeVar("T")
 # With fewer, a new thread spends longer compiling its patterns than reading its column.
-_CELLS_FOR_KIND = 2000
 _ROWS_FOR_THREADS = 20_000
 
 
@@ -164,12 +162,8 @@ class Table:
             return "empty"
         if raw.dtype != pl.String:
             return "number" if raw.dtype.is_numeric() else "date"
-        if (kind := self._once(NumberSurvey.of, header).kind()) != "text":
-            return kind
-        # An even spread is enough, and spares trying every policy number as a date.
-        filled = self._once(trimmed, header).drop_nulls()
-        spread = replace(self._cells(header), raw=filled.gather_every(1 + len(filled) // _CELLS_FOR_KIND))
-        return "date" if DateSurvey.of(spread).dated() else kind
+        kind = self._once(NumberSurvey.of, header).kind()
+        return "date" if kind == "text" and self._once(dates.are_dates, header) else kind
 
     def ask(self, question: Question) -> None:
         self._remarks.doubt("", question)
