@@ -1,0 +1,83 @@
+"""The chain ladder: volume-weighted factors, Mack's sigmas, and the triangle rolled forward."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.reserving.method import Choices
+from engine.reserving.triangle import Triangle
+
+# Amounts that cancel to within this share of their size differ by rounding alone.
+ROUNDING = 1e-12
+EVERY_PAIR = Choices()
+
+
+@dataclass(frozen=True)
+class Development:
+    # By step, from one lag to the next.
+    factors: Floats
+    sigma: Floats
+    pairs: Ints
+    # The sum of the amounts that each factor starts from.
+    volumes: Floats
+    # Where there was no positive volume, so that the factor is 1.
+    defaulted: Bools
+    # By lag, with no tail. The developed share is 1 where a factor of 0 leaves nothing to be a share of.
+    to_ultimate: Floats
+    developed: Floats
+    ultimates: Floats
+    # The triangle with its future filled in.
+    projected: Floats
+
+
+def ratio(above: Floats, below: Floats, where: Bools, otherwise: float = 0.0) -> Floats:
+    quotient: Floats = np.divide(above, below, out=np.full(where.shape, otherwise), where=where)
+    return quotient
+
+
+def chosen_pairs(triangle: Triangle, choices: Choices = EVERY_PAIR) -> Bools:
+    """Origins by steps: the link ratios that are known, and that the actuary has kept."""
+    chosen = triangle.known[:, 1:]
+    if choices.excluded is not None:
+        chosen = chosen & ~choices.excluded
+    if choices.last_n is not None:
+        chosen = chosen & (triangle.calendar[:, 1:] >= triangle.periods - choices.last_n)
+    return chosen
+
+
+def develop(triangle: Triangle, choices: Choices = EVERY_PAIR) -> Development:
+    chosen = chosen_pairs(triangle, choices)
+    before = np.where(chosen, triangle.cumulative[:, :-1], 0.0)
+    after = np.where(chosen, triangle.cumulative[:, 1:], 0.0)
+    volumes = before.sum(axis=0)
+    usable = volumes > ROUNDING * np.abs(before).sum(axis=0)
+    factors = ratio(after.sum(axis=0), volumes, usable, 1.0)
+
+    to_ultimate = np.ones(len(factors) + 1)
+    to_ultimate[:-1] = factors[::-1].cumprod()[::-1]
+    growth = np.ones(triangle.cumulative.shape)
+    growth[:, 1:] = np.where(triangle.future[:, 1:], factors, 1.0)
+    projected = np.where(triangle.future, triangle.latest[:, None] * growth.cumprod(axis=1), triangle.cumulative)
+    return Development(
+        factors=factors,
+        sigma=_sigma(before, after, factors),
+        pairs=chosen.sum(axis=0),
+        volumes=volumes,
+        defaulted=~usable,
+        to_ultimate=to_ultimate,
+        developed=ratio(np.ones_like(to_ultimate), to_ultimate, to_ultimate != 0, 1.0),
+        ultimates=projected[:, -1],
+        projected=projected,
+    )
+
+
+def _sigma(before: Floats, after: Floats, factors: Floats) -> Floats:
+    """Mack (1993), with his rule for a step that has under two positive amounts to start from."""
+    positive = before > 0
+    freedom = positive.sum(axis=0) - 1
+    variances = ratio(ratio((after - factors * before) ** 2, before, positive).sum(axis=0), freedom, freedom > 0)
+    for step in np.flatnonzero(freedom[1:] < 1) + 1:
+        last, earlier = variances[step - 1], variances[max(step - 2, 0)]
+        variances[step] = min(last * (last / earlier), last, earlier) if earlier > 0 else 0.0
+    return np.sqrt(variances)

@@ -1,0 +1,106 @@
+"""Tests of the chain ladder's assumption that every origin develops alike."""
+
+from dataclasses import replace
+from math import comb, sqrt
+
+import numpy as np
+from scipy.special import fdtrc, ndtr
+
+from engine.arrays import Floats
+from engine.reserving.chain import ratio
+from engine.reserving.poisson import EXACT, fit_odp
+from engine.reserving.prediction import factor_design, inverse_root
+from engine.reserving.triangle import Triangle
+
+# A statistic and its p-value.
+Outcome = tuple[float | None, float | None]
+UNTESTABLE: Outcome = (None, None)
+
+
+def tests(triangle: Triangle) -> dict[str, Outcome]:
+    means = fit_odp(triangle).means
+    outcomes = {"calendar_f": _calendar_f(triangle, means), "settlement_trend": _settlement(triangle, means)}
+    if triangle.finalised is not None:
+        counts = replace(triangle, cumulative=triangle.finalised)
+        outcomes["settlement_counts"] = _settlement(counts, fit_odp(counts).means)
+    before, after = triangle.cumulative[:, :-1], triangle.cumulative[:, 1:]
+    # Rounded, so that ratios which are equal on paper tie.
+    links = ratio(after, before, before > 0, np.nan).round(12)
+    return outcomes | {"calendar_mack": _calendar_mack(links), "factor_correlation": _factor_correlation(links)}
+
+
+def _calendar_f(triangle: Triangle, means: Floats) -> Outcome:
+    dummies = triangle.calendar[..., None] == np.arange(triangle.periods)
+    test = _score_test(triangle, means, dummies.astype(float))
+    return UNTESTABLE if test is None else test[:2]
+
+
+def _settlement(triangle: Triangle, means: Floats) -> Outcome:
+    """The t statistic of i ln j, which is negative where later origins develop faster."""
+    origin, lag = np.indices(means.shape) + 1
+    test = _score_test(triangle, means, (origin * np.log(lag))[..., None])
+    if test is None:
+        return UNTESTABLE
+    f, p_value, coefficient = test
+    return float(np.copysign(sqrt(f), coefficient)), p_value
+
+
+def _score_test(triangle: Triangle, means: Floats, terms: Floats) -> tuple[float, float, float] | None:
+    """Regress (Y - m)/m on origin and lag with weights m, then add `terms`: F, its p, and the last coefficient."""
+    cells = triangle.known & (means > 0)
+    root_weights = np.sqrt(means[cells])
+    response = (triangle.incremental - means)[cells] / root_weights
+    if response @ response <= EXACT**2 * means[cells].sum():
+        return None
+    factors = factor_design(*means.shape)[cells.ravel()]
+    plain_squares, plain_rank, _ = _regress(response, factors * root_weights[:, None])
+    squares, rank, coefficients = _regress(response, np.hstack([factors, terms[cells]]) * root_weights[:, None])
+    added, left = rank - plain_rank, len(response) - rank
+    if added < 1 or left < 1 or plain_squares <= EXACT**2 * means[cells].sum():
+        return None
+    # Terms that explain everything leave a statistic that is huge, but still a number.
+    f = max(plain_squares - squares, 0.0) / added / (max(squares, EXACT**2 * plain_squares) / left)
+    return f, float(fdtrc(added, left, f)), float(coefficients[-1])
+
+
+def _regress(response: Floats, design: Floats) -> tuple[float, int, Floats]:
+    """The residual sum of squares, the rank and the coefficients."""
+    root = inverse_root(design.T @ design)
+    coefficients = root @ (root.T @ (design.T @ response))
+    return float(((response - design @ coefficients) ** 2).sum()), root.shape[1], coefficients
+
+
+def _calendar_mack(links: Floats) -> Outcome:
+    """Mack (1994): do high link ratios, or low ones, gather on diagonals?"""
+    medians = np.ma.median(np.ma.masked_invalid(links), axis=0).filled(np.nan)
+    diagonal = np.indices(links.shape).sum(axis=0)
+    high, low = (np.bincount(diagonal[side], minlength=sum(links.shape)) for side in (links > medians, links < medians))
+    excess = variance = 0.0
+    for n, fewer in zip((high + low).tolist(), np.minimum(high, low).tolist(), strict=True):
+        if n > 1:
+            c = comb(n - 1, (n - 1) // 2) / 2**n
+            expected = n / 2 - c * n
+            excess += fewer - expected
+            variance += n * (n - 1) * (1 / 4 - c) + expected - expected**2
+    if not variance:
+        return UNTESTABLE
+    statistic = excess / sqrt(variance)
+    return statistic, _two_sided(statistic)
+
+
+def _factor_correlation(links: Floats) -> Outcome:
+    """Mack (1994): Spearman's correlation between each step's link ratios and the next's."""
+    total, weight = 0.0, 0
+    for step in range(links.shape[1] - 1):
+        shared = links[:, step : step + 2]
+        shared = shared[~np.isnan(shared).any(axis=1)]
+        # How many lie below less how many lie above: twice the centred rank, with ties shared.
+        first, second = np.sign(shared[:, None] - shared).sum(axis=1).T
+        if spread := sqrt((first @ first) * (second @ second)):
+            total += (len(shared) - 1) * float(first @ second) / spread
+            weight += len(shared) - 1
+    return (total / weight, _two_sided(total / sqrt(weight))) if weight else UNTESTABLE
+
+
+def _two_sided(z: float) -> float:
+    return float(2 * ndtr(-abs(z)))
