@@ -1,0 +1,50 @@
+"""The lasso with 8-fold cross-validation, beside R glmnet on the same basis, folds and penalties.
+
+Set OPENBLAS_NUM_THREADS=1, as the command line and the server do.
+"""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from engine.reserving.method import Choices
+from engine.reserving.methods import lasso
+from tests.benchmarks.timing import Comparison, best_time
+from tests.engine.reserving.plain_lasso import changed_law, plain_basis
+
+R_SCRIPT = """
+suppressMessages(library(glmnet))
+read <- function(name) readBin(file.path(commandArgs(TRUE), name), "double", 2e7)
+y <- read("y"); past <- matrix(read("past"), length(y)); future <- matrix(read("future"), ncol = ncol(past))
+seconds <- system.time(fit <- cv.glmnet(past, y, family = "poisson", lambda = read("penalties"),
+  foldid = (seq_along(y) - 1) %% 8 + 1, standardize = FALSE))[["elapsed"]]
+cat(seconds, sum(predict(fit, future, s = "lambda.min", type = "response")), format(packageVersion("glmnet")))
+"""
+
+
+def comparisons():
+    if not shutil.which("Rscript"):
+        print("skipped the lasso beside R glmnet: Rscript is not on the PATH.")
+        return
+    triangle = changed_law(40, seed=1)
+
+    def fit():
+        return lasso.fit(triangle, Choices(), np.random.default_rng(0))
+
+    estimate, seconds = fit(), best_time(fit, 3)
+    columns, amounts = plain_basis(triangle.known), triangle.incremental[triangle.known]
+    arrays = {
+        "y": amounts / amounts.mean(),
+        "past": columns[:, triangle.known],
+        "future": columns[:, triangle.future],
+        "penalties": estimate.tables["lasso_cv"]["penalty"].to_numpy(),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, values in arrays.items():
+            values.tofile(Path(folder, name))
+        peer, reserve, version = subprocess.check_output(["Rscript", "-e", R_SCRIPT.strip(), folder], text=True).split()
+    note = f"Our reserve is {estimate.reserves.sum() / (float(reserve) * amounts.mean()):.4f} of the peer's."
+    yield Comparison("the lasso on 40 x 40 with 8 folds", seconds, 10, f"R glmnet {version}", float(peer), note)
