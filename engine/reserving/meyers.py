@@ -30,7 +30,7 @@ def fit(model: Model, triangle: Triangle, choices: Choices, rng: np.random.Gener
                 draws = chains.sample(length, thin)
                 ultimates = _ultimates(model, triangle, premium, draws, rng)
                 mixed = _worst_mixing(draws, ultimates)
-                if mixed.effective_draws >= EFFECTIVE_SHARE * count * length:
+                if mixed.effective_draws >= EFFECTIVE_SHARE * count * length and mixed.r_hat <= WORST_R_HAT:
                     break
             reserves = (ultimates - triangle.latest).reshape(count * length, -1)[: max(choices.draws, 2)]
             totals = reserves.sum(1)
@@ -58,7 +58,7 @@ def fit(model: Model, triangle: Triangle, choices: Choices, rng: np.random.Gener
 
 def seconds(origins: int, lags: int, draws: int) -> float:
     chains, length, warm_up = _plan(max(origins, lags), draws)
-    return (length + warm_up) * (3e-4 + 1.5e-5 * lags + chains * 1e-7 * origins * (origins + lags))
+    return (length + warm_up) * (4e-4 + 3e-5 * lags + chains * 1e-7 * origins * (origins + lags))
 
 
 def _plan(size: int, draws: int) -> tuple[int, int, int]:

@@ -17,9 +17,9 @@ def mixing(draws: Floats) -> Mixing:
     """Effective sample size and split R-hat of one quantity, given by sweep and then by chain."""
     length = len(draws) // 2
     halves = np.hstack([draws[:length], draws[-length:]])
+    if (halves == halves[0]).all():
+        return Mixing(draws.size, 1.0) if np.ptp(halves) == 0 else Mixing(1.0, np.inf)
     within = halves.var(0, ddof=1).mean()
-    if within == 0:
-        return Mixing(draws.size, 1.0) if np.ptp(draws) == 0 else Mixing(1.0, np.inf)
     pooled = within * (length - 1) / length + halves.mean(0).var(ddof=1)
     power = np.abs(np.fft.rfft(halves - halves.mean(0), 2 * length, axis=0)) ** 2
     covariances = np.fft.irfft(power.mean(1))[:length] / length

@@ -21,8 +21,6 @@ class Model:
     link_name: str
     link_deviation: float
     log_prior: Callable[[Floats], Floats]
-    # The link lies strictly between minus this and this.
-    link_limit: float
     correlated: bool
 
     def rho(self, link: Floats) -> Floats:
@@ -42,9 +40,9 @@ class Model:
         return (powers[:, origins[:, None] - origins] * (origins[:, None] >= origins)) @ values
 
 
-CSR = Model("gamma", GAMMA_DEVIATION, lambda gamma: -((gamma / GAMMA_DEVIATION) ** 2) / 2, 1.0, correlated=False)
+CSR = Model("gamma", GAMMA_DEVIATION, lambda gamma: -((gamma / GAMMA_DEVIATION) ** 2) / 2, correlated=False)
 # (rho + 1)/2 is Beta(2, 2).
-CCL = Model("rho", 0.2**0.5, lambda rho: np.log1p(-(rho**2)), 1.0, correlated=True)
+CCL = Model("rho", 0.2**0.5, lambda rho: np.log1p(-(rho**2)), correlated=True)
 
 
 class Regression:

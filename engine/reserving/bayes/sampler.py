@@ -14,6 +14,8 @@ from engine.reserving.bayes.model import PRIOR_LOG_LOSS_RATIO, Model, Regression
 # Where amounts have stopped moving the posterior piles up at no variance at all, and can be improper.
 LEAST_VARIANCE_STEP = 1e-8
 BEST_ACCEPTANCE = 0.44
+# The variances mix slowest and cost least to move.
+VARIANCE_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Draws:
     link: Floats
     # sigma^2, by lag.
     variances: Floats
-    # The posterior of ln(C/premium) at the last lag, before the origin's own noise, by origin.
+    # e + a_i, by origin.
     levels: Floats
     # At the last lag, by origin. They mean nothing where that cell is in the future.
     residuals: Floats
@@ -74,14 +76,15 @@ class Chains:
         link_moved = self._move_link()
         self._draw_blanks()
         squares = np.einsum("cij,cij->jc", self.residuals, self.residuals, order="C")
-        steps_moved = self._move_steps(squares)
-        self._scale_late_steps(squares)
+        for _ in range(VARIANCE_ROUNDS):
+            steps_moved = self._move_steps(squares)
+            self._scale_late_steps(squares)
         return link_moved, steps_moved
 
     def _move_link(self) -> Bools:
         chains = self.link.size
         proposal = self.link + self.link_stride * self._jumps((chains,))
-        links = np.concatenate([self.link, np.where(np.abs(proposal) < self.model.link_limit, proposal, self.link)])
+        links = np.concatenate([self.link, np.where(np.abs(proposal) < 1, proposal, self.link)])
         weights = self.cells / self.variances.T[:, None]
         both = Regression(self.model, links, np.concatenate([self.response] * 2), np.concatenate([weights] * 2))
         current, proposed = (both.log_likelihood + self.model.log_prior(links)).reshape(2, chains)
@@ -156,9 +159,9 @@ def _in_prior(steps: Floats) -> Bools:
 
 
 def _rough_variance_steps(log_ratios: Floats) -> Floats:
-    """A start for u: the variance of each lag's log link ratios, or of the last lag that has two."""
+    """A start for u: the variance of each lag's log link ratios, and at least a third of the one before."""
     steps = [0.01]
     for links in np.diff(log_ratios, axis=1).T:
         seen = links[~np.isnan(links)]
-        steps.append(max(float(seen.var()), steps[-1] / 10) if seen.size > 1 else steps[-1])
+        steps.append(max(float(seen.var()), steps[-1] / 3) if seen.size > 1 else steps[-1])
     return np.array([*steps[1:], steps[-1]])
