@@ -46,5 +46,6 @@ def comparisons():
         for name, values in arrays.items():
             values.tofile(Path(folder, name))
         peer, reserve, version = subprocess.check_output(["Rscript", "-e", R_SCRIPT.strip(), folder], text=True).split()
+    # glmnet runs at its default precision, so it may settle on a nearby penalty.
     note = f"Our reserve is {estimate.reserves.sum() / (float(reserve) * amounts.mean()):.4f} of the peer's."
     yield Comparison("the lasso on 40 x 40 with 8 folds", seconds, 10, f"R glmnet {version}", float(peer), note)
