@@ -37,7 +37,8 @@ def fit(model: Model, triangle: Triangle, choices: Choices, rng: np.random.Gener
             se, origin_se = float(totals.std(ddof=1)), reserves.std(0, ddof=1)
     except (np.linalg.LinAlgError, FloatingPointError) as error:
         raise CannotFitError("The amounts are too extreme for this model to be computed.") from error
-    if mixed.r_hat > WORST_R_HAT:
+    # Variances near zero may wander for long and leave the reserve unmoved, so only the total can rule a fit out.
+    if mixing(np.log(ultimates.sum(-1))).r_hat > WORST_R_HAT:
         raise CannotFitError("The simulation did not settle on one answer, so the model does not suit these amounts.")
 
     share = min(mixed.effective_draws / (count * length), 1.0)

@@ -131,6 +131,20 @@ def test_amounts_that_never_move_have_almost_no_reserve(name):
     assert abs(fit(name, amounts).reserves.sum()) < 1e-3 * amounts.latest.sum()
 
 
+def test_chains_that_disagree_on_the_total_give_no_answer(monkeypatch):
+    # One chain in two has its levels shifted, as if it were stuck in another mode.
+    def apart(chains, length, thin):
+        draws = sample(chains, length)
+        draws.levels[:, ::2] += 1
+        return draws
+
+    sample = Chains.sample
+    monkeypatch.setattr(Chains, "sample", apart)
+
+    with pytest.raises(CannotFitError, match="did not settle"):
+        fit("csr", triangle(PAID))
+
+
 @both_models
 @pytest.mark.parametrize(
     ("rows", "premium", "cause"),
