@@ -25,6 +25,10 @@ TERMS: dict[str, tuple[str, str]] = {
         r"bootstrap",
         "Measuring how uncertain a figure is by working it out again on many reshuffles of the same data.",
     ),
+    "Chain ladder": (
+        r"chain ladder",
+        "The usual way to set a reserve. It assumes that newer years' claims will grow as older years' did.",
+    ),
     "Copula": (
         r"copulas?",
         "The part of a capital model that says how risks move together, and so how often they go wrong at once.",
@@ -37,10 +41,15 @@ TERMS: dict[str, tuple[str, str]] = {
         r"degrees of freedom",
         "The dial on a t copula. The lower it is, the more often extremes arrive together.",
     ),
+    "Diversification": (
+        r"diversification",
+        "The capital saved because the risks are unlikely to be at their worst together.",
+    ),
     "Exceedance": (
         r"exceedances?",
         "How often the actual loss is larger than the estimate that was meant to cover it.",
     ),
+    "Expected shortfall": (r"expected shortfall", "The average loss in the years that are worse than the 1-in-200."),
     "Exponential": (r"exponential", "A simple curve for losses, in which very large ones become rare quickly."),
     "Extract": (r"extracts?", "A copy of the policy records, taken from the administration system on one date."),
     "Fingerprint": (
@@ -49,6 +58,11 @@ TERMS: dict[str, tuple[str, str]] = {
         "nothing of what the file holds.",
     ),
     "Gaussian": (r"Gaussian", "The commonest copula. Under it, extremes in different risks rarely coincide."),
+    "IBNR": (
+        r"IBNR",
+        "Incurred but not reported: claims still to come, and growth in the estimates for those we know of.",
+    ),
+    "Mack": (r"Mack", "A standard range around the chain ladder's reserve. It assumes that the chain ladder is right."),
     "Materiality limit": (
         r"materiality(?: limit)?",
         "The size of error, in money, above which the board wants to hear of it and act.",
@@ -84,6 +98,7 @@ TERMS: dict[str, tuple[str, str]] = {
         r"replay",
         "Working out a pack's figures again from the original files, to check that they come out the same.",
     ),
+    "Reserve": (r"reserves?", "The money set aside for claims that have happened and are not yet fully paid."),
     "SCR": (r"SCR", "Solvency capital requirement: the capital needed to survive the 1-in-200 loss over one year."),
     "Simulation noise": (
         r"simulation (?:noise|error)",

@@ -21,7 +21,7 @@ def test_an_upload_goes_to_the_same_result_as_python(analyst, jobs, extract_csv,
     (tmp_path / "book.csv").write_bytes(extract_csv)
     direct = json.loads(engine.run("survival", tmp_path / "book.csv", **params).to_json())
     assert dataset["sha256"] == hashlib.sha256(extract_csv).hexdigest()
-    assert dataset["suits"] == ["survival"]
+    assert dataset["suits"] == ["survival", "graduation", "mortality-timeline"]
     assert (run["state"], run["progress"]) == ("done", 1)
     for part in ("tables", "findings", "charts", "sources"):
         assert run["result"][part] == direct[part]
