@@ -77,7 +77,7 @@ def _sigma(before: Floats, after: Floats, factors: Floats) -> Floats:
     positive = before > 0
     freedom = positive.sum(axis=0) - 1
     variances = ratio(ratio((after - factors * before) ** 2, before, positive).sum(axis=0), freedom, freedom > 0)
-    for step in np.flatnonzero(freedom[1:] < 1) + 1:
+    for step in (np.flatnonzero(freedom[1:] < 1) + 1).tolist():
         last, earlier = variances[step - 1], variances[max(step - 2, 0)]
         variances[step] = min(last * (last / earlier), last, earlier) if earlier > 0 else 0.0
     return np.sqrt(variances)

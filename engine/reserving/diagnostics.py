@@ -72,7 +72,8 @@ def _regress(response: Floats, design: Floats) -> tuple[float, int, Floats]:
 
 def _calendar_mack(links: Floats) -> Outcome:
     """Mack (1994): do high link ratios, or low ones, gather on diagonals?"""
-    medians = np.ma.median(np.ma.masked_invalid(links), axis=0).filled(np.nan)
+    # A step with no ratios has no marks, whatever stands in for its median.
+    medians = np.nanmedian(np.where(np.isnan(links).all(axis=0), 0, links), axis=0)
     diagonal = np.indices(links.shape).sum(axis=0)
     high, low = (np.bincount(diagonal[side], minlength=sum(links.shape)) for side in (links > medians, links < medians))
     excess = variance = 0.0

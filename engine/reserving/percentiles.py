@@ -16,8 +16,9 @@ WIDEST_LOGNORMAL = 2.0
 
 def quantile(mean: ArrayLike, se: ArrayLike, probabilities: ArrayLike, shift: ArrayLike = 0.0) -> Floats:
     lognormal, mu, s = _lognormal(np.add(mean, shift), np.asarray(se))
-    z = ndtri(np.asarray(probabilities))
-    return np.where(lognormal, np.subtract(np.exp(mu + s * z), shift), np.add(mean, np.multiply(se, z)))
+    z: Floats = ndtri(np.asarray(probabilities))
+    normal: Floats = np.add(mean, np.multiply(se, z))
+    return np.where(lognormal, np.exp(mu + s * z) - np.asarray(shift), normal)
 
 
 def probability(mean: ArrayLike, se: ArrayLike, outcome: ArrayLike, shift: ArrayLike = 0.0) -> Floats:

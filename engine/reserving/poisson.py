@@ -92,12 +92,20 @@ def _scale(known: Floats, rows: Floats, columns: Floats, tolerance: float) -> Pa
     unsettled = np.arange(rows.shape[1])
     for _ in range(MOST_SCALINGS):
         last = shares[:, unsettled]
-        scaled = _per(columns[:, unsettled], known.T @ _per(rows[:, unsettled], known @ last))
+        scaled = _per(columns[:, unsettled], known.T @ _levels(rows[:, unsettled], known @ last))
         shares[:, unsettled] = scaled = _per(scaled, np.abs(scaled).sum(axis=0))
         unsettled = unsettled[(np.abs(scaled - last) > tolerance * np.abs(scaled) + ROUNDING**2).any(axis=0)]
         if not unsettled.size:
             break
-    return Pattern(_per(rows, known @ shares), shares, np.isin(np.arange(rows.shape[1]), unsettled))
+    levels = _levels(rows, known @ shares)
+    unstable = ((levels == 0) & (rows != 0)).any(axis=0)
+    unstable[unsettled] = True
+    return Pattern(levels, shares, unstable)
+
+
+def _levels(rows: Floats, share_seen: Floats) -> Floats:
+    """Where no fit exists, an origin's share shrinks without end: its level is then 0, not infinite."""
+    return ratio(rows, share_seen, np.abs(share_seen) > ROUNDING)
 
 
 def _per(amounts: Floats, weights: Floats) -> Floats:

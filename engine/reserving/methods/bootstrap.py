@@ -82,7 +82,7 @@ def _notes(unstable_share: float) -> tuple[str, ...]:
     if unstable_share <= UNSTABLE_SHARE:
         return ()
     return (
-        f"In {percent(unstable_share)} of the draws some lag had no positive amount to develop from. "
+        f"In {percent(unstable_share)} of the draws some lag had no positive amount to develop from, or no fit. "
         "Such draws can be extreme. All are kept, so the mean and the error are unstable.",
     )
 
