@@ -1,0 +1,135 @@
+"""The reserving test's charts."""
+
+from collections.abc import Callable, Sequence
+
+from engine import wording
+from engine.axes import round_up
+from engine.charts import SERIES, Axis, Band, Bars, Chart, Label, Line, Mark, Panel, Yardstick
+from engine.findings import Finding
+from engine.reserving.catalogue import TITLES
+from engine.reserving.reserve_test.findings import BIAS, Row, placing, pooled
+from engine.reserving.reserve_test.params import ReserveTestParams
+from engine.reserving.reserve_test.tables import LEVELS
+from engine.reserving.reserve_test.words import METHODS, setting, world_of
+from engine.study import Tables
+
+
+def describe(params: ReserveTestParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
+    rows = [row for row in pooled(tables) if row["squares"]]
+    ranged, where = [row for row in rows if row["ranged"]], setting(tables)
+    linked = {finding.chart: finding for finding in findings}
+    by_id = {finding.id: finding for finding in findings}
+    charts = []
+    if measured := [row for row in rows if row["mean_outcome"]]:
+        charts.append(_bias(params, measured, where, by_id[f"bias_{measured[0]['method']}"]))
+    if ranged:
+        first = ranged[0]["method"]
+        charts.append(_exceedance(params, ranged, where, by_id[f"tail_{first}"]))
+        # On real squares a few large insurers make the bias, so the p-p plot speaks for the test.
+        place = 0 if world_of(tables)["source"] == "real" else len(charts)
+        charts.insert(place, _pp(tables, ranged, where, by_id[f"calibration_{first}"]))
+    if rows:
+        charts.append(_error(params, rows, where))
+    return [
+        chart.model_copy(update={"finding": linked[chart.id].id}) if chart.id in linked else chart for chart in charts
+    ]
+
+
+def _subject(row: Row) -> str:
+    return wording.sentence_case(METHODS[row["method"]])
+
+
+def _bars(
+    params: ReserveTestParams,
+    rows: list[Row],
+    lengths: list[float],
+    text: Callable[[float], str],
+    across: Axis,
+    *yardsticks: Yardstick,
+) -> tuple[Panel]:
+    """A bar for each method, with the one in use standing out."""
+    marks: list[Mark] = [
+        Bars(
+            at=[at],
+            length=[length],
+            colour="orange" if row["method"] == params.methods[0] else "navy",
+            horizontal=True,
+            texts=(text(length),),
+        )
+        for at, (row, length) in enumerate(zip(rows, lengths, strict=True))
+    ]
+    names = tuple(TITLES[row["method"]] + " (ours)" * (row["method"] == params.methods[0]) for row in rows)
+    return (Panel(x=across, y=Axis(categories=names), marks=(*yardsticks, *marks)),)
+
+
+def _bias(params: ReserveTestParams, rows: list[Row], where: str, finding: Finding) -> Chart:
+    shares, mark = [row["bias"] / abs(row["mean_outcome"]) for row in rows], BIAS.under(params)["amber"]
+    reach = max(0.4, round_up(1.35 * max(map(abs, shares)) + 0.01))
+    size = f"{wording.percent(abs(shares[0]))} too {'high' if shares[0] > 0 else 'low'}"
+    across = Axis(title="Reserve too low (−) or too high (+)", format="percent", low=-reach, high=reach)
+    zone = Yardstick(axis="x", at=-mark, to=mark, text=f"Within {wording.percent(mark)}", colour="grey")
+    return Chart(
+        id="bias",
+        title=f"{_subject(rows[0])} is {'right' if finding.status == 'green' else size} on average",
+        subtitle=f"Average estimate against average outcome, {where}",
+        summary=f"A bar outside the shaded zone marks a method that is out on average. {finding.headline}",
+        table="summary",
+        panels=_bars(params, rows, shares, lambda share: f"{round(share, 3) + 0:+.1%}".replace("-", "−"), across, zone),
+    )
+
+
+def _exceedance(params: ReserveTestParams, rows: list[Row], where: str, finding: Finding) -> Chart:
+    rates = [row["observed"] for row in rows]
+    across = Axis(title="Share of cases", format="percent", low=0, high=round_up(max(0.02, 1.2 * max(rates))))
+    intended = Yardstick(axis="x", at=1 - LEVELS[-1], text="Intended: 0.5%")
+    return Chart(
+        id="exceedance",
+        title=f"The '1 in 200' level was passed in {rows[0]['count']:,} of {wording.count(rows[0]['ranged'], 'case')}",
+        subtitle=f"Outcomes above each method's 1-in-200 level for the whole run-off, {where}",
+        summary=f"A bar well past the line marks a level that is set too low. {finding.headline}",
+        table="exceedance",
+        panels=_bars(params, rows, rates, wording.percent, across, intended),
+    )
+
+
+def _pp(tables: Tables, rows: list[Row], where: str, finding: Finding) -> Chart:
+    gap = min(rows[0]["ks_critical"], 1.0)
+    corners = sorted({0.0, gap, 1 - gap, 1.0})
+    marks: list[Mark] = [
+        Band(x=corners, low=[max(x - gap, 0) for x in corners], high=[min(x + gap, 1) for x in corners], colour="grey"),
+        Line(x=[0, 1], y=[0, 1], colour="ink", dashed=True),
+        Label(x=0.02, y=0.93, text="Reserve too low", colour="grey"),
+        Label(x=0.98, y=0.14, text="Reserve too high", colour="grey", side="left"),
+    ]
+    for row, colour in zip(rows, SERIES, strict=False):
+        points = tables["pp"].filter(method=row["method"])
+        name = f"{TITLES[row['method']]}: gap {wording.percent(row['ks'], 3)}"
+        marks.append(Line(x=points["expected"], y=points["observed"], name=name, colour=colour))
+    across = Axis(title="Where it should fall in the range", format="percent", low=0, high=1)
+    up = Axis(title="Where it fell", format="percent", low=0, high=1)
+    return Chart(
+        id="pp",
+        title=f"Outcomes {placing(rows[0], finding.status)} the stated range",
+        subtitle=f"Each outcome's percentile, in order, {where}",
+        summary=f"A sound method stays within the shaded band 19 times in 20. {finding.headline}",
+        table="pp",
+        panels=(Panel(x=across, y=up, marks=tuple(marks), legend=True),),
+    )
+
+
+def _error(params: ReserveTestParams, rows: list[Row], where: str) -> Chart:
+    misses = [row["rmsep"] for row in rows]
+    best = rows[misses.index(min(misses))]
+    title = f"{_subject(best)} comes closest"
+    if max(misses) <= 1.05 * min(misses):
+        alone = f"{_subject(best)} typically misses by {params.money(misses[0])}"
+        title = alone if len(rows) == 1 else "The methods miss by much the same amount"
+    across = Axis(title=params.money_axis("Typical miss"), low=0, high=round_up(1.2 * max(misses) or 1))
+    return Chart(
+        id="error",
+        title=title,
+        subtitle=f"Root mean square error of the reserve, {where}",
+        summary=f"Shorter is better. The least is {params.money(min(misses))}, by {METHODS[best['method']]}.",
+        table="summary",
+        panels=_bars(params, rows, misses, params.money, across),
+    )

@@ -1,0 +1,51 @@
+"""The reserving test, declared."""
+
+from engine.reserving.reading.squares import SQUARES
+from engine.reserving.reserve_test.charts import describe
+from engine.reserving.reserve_test.findings import BIAS, CALIBRATION, TAIL, judge
+from engine.reserving.reserve_test.params import ReserveTestParams
+from engine.reserving.reserve_test.plan import prepare, seconds
+from engine.reserving.reserve_test.tables import compute
+from engine.reserving.reserve_test.words import world_of
+from engine.study import Live, Study, Tables, TableSpec
+
+
+def _world_controls(tables: Tables) -> list[Live]:
+    """Real squares have no world to change."""
+    world = world_of(tables)
+    if world["source"] == "real":
+        return []
+    label = "Strength of the change (each world's usual one until you move this)"
+    strength = Live("strength", -0.2, 0.5, 0.01, percent=True, resolved=lambda _: world["strength"], label=label)
+    return [Live("reference"), strength]
+
+
+STUDY = Study(
+    name="reserve-test",
+    title="Reserving method test",
+    question="Would our reserving method be right on average, and would its 1 in 200 be 1 in 200?",
+    summary="Hides the future of many completed squares, generated or real, runs each method on the rest, and "
+    "compares its estimate and range with what came to pass.",
+    params=ReserveTestParams,
+    prepare=prepare,
+    compute=compute,
+    judge=judge,
+    describe=describe,
+    seconds=seconds,
+    tables={
+        "summary": TableSpec(
+            "Each method's bias, error and calibration",
+            simulated=("mean_estimate", "mean_outcome", "relative_bias", "rmsep", "stated_se", "ks"),
+        ),
+        "exceedance": TableSpec("How often each level was passed", simulated=("observed", "count", "p_value")),
+        "pp": TableSpec("The outcomes' percentiles, in order", simulated=("observed",)),
+        "squares": TableSpec("Square by square", simulated=("estimate", "se", "outcome", "percentile")),
+        "ranges": TableSpec("Outcomes in each end's tenth of the range, and failed fits", simulated=("low", "high")),
+        "detail": TableSpec("Claim detail against the chain ladder", simulated=("rmsep", "chain_ladder_rmsep")),
+        "world": TableSpec("What the methods were tested on"),
+    },
+    rules=(BIAS, TAIL, CALIBRATION),
+    inputs=(SQUARES,),
+    live=(Live("methods"), Live("lognormal_on")),
+    more_live=_world_controls,
+)
