@@ -62,7 +62,8 @@ class Cells:
 
     def example(self, index: int) -> str:
         """Where a cell is and what it holds, to open a message."""
-        return f'{self.place(index)} holds "{shorten(self.written[index])}"'
+        written = self.written[index] or ""
+        return f'{self.place(index)} holds "{shorten(written)}"'
 
 
 @dataclass(frozen=True)
