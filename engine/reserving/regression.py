@@ -32,14 +32,14 @@ class Regression:
     @property
     def covariance(self) -> Floats:
         root = self.basis @ inverse_root(self.information)
-        return np.asarray(self.dispersion * root @ root.T)
+        return self.dispersion * root @ root.T
 
     def parameter(self, term: int) -> tuple[float, float]:
         """A coefficient with its standard error."""
         return float(self.coefficients[term]), float(np.sqrt(self.covariance[term, term]))
 
     def reserves(self, future: Bools) -> Floats:
-        return np.where(future, self.means, 0.0).sum(axis=1)
+        return np.asarray(self.means.sum(axis=1, where=future), dtype=np.float64)
 
     def errors(self, future: Bools) -> tuple[float, Floats]:
         """The prediction error of the total reserve, and of each origin's."""

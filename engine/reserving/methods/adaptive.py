@@ -47,4 +47,4 @@ def fit(triangle: Triangle, choices: Choices, _rng: np.random.Generator) -> Esti
     )
 
 
-METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.002 + 2e-8 * origins**3 * lags)
+METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.002 + 4e-9 * origins**3 * lags)

@@ -31,7 +31,7 @@ def fit(triangle: Triangle, choices: Choices, _rng: np.random.Generator) -> Esti
 
 def _terms(triangle: Triangle, choices: Choices) -> tuple[Floats, Floats | float]:
     """The design and the offset."""
-    origin, lag = np.indices(triangle.cumulative.shape, dtype=np.int64)
+    origin, lag = np.divmod(np.arange(triangle.cumulative.size), triangle.cumulative.shape[1])
     if choices.calendar == "trend":
         if triangle.premium is None or not (triangle.premium > 0).all():
             raise CannotFitError("A calendar trend needs a premium above zero for every origin.")
@@ -45,4 +45,4 @@ def _terms(triangle: Triangle, choices: Choices) -> tuple[Floats, Floats | float
     return np.hstack(terms), 0.0
 
 
-METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.002 + 3e-9 * origins * lags * (origins + lags) ** 2)
+METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.002 + 1e-9 * origins * lags * (origins + lags) ** 2)

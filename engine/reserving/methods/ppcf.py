@@ -132,7 +132,7 @@ def _simulate(
 
 METHOD = Method(
     fit,
-    seconds=lambda origins, lags, draws: 0.003 + 1.5e-7 * origins * lags * draws,
+    seconds=lambda origins, lags, draws: 0.003 + 1e-7 * origins * lags * draws,
     needs=("reported", "finalised"),
     simulates=True,
 )

@@ -47,4 +47,4 @@ def _trend(index: Floats) -> float:
     return float(np.expm1(np.polyfit(periods, np.log(index[periods]), 1)[0]))
 
 
-METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.001 + 1e-5 * origins * lags)
+METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.001 + 2e-7 * origins * lags)
