@@ -1,0 +1,87 @@
+"""What an actuary chooses for a reserve."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+from typing_extensions import TypeAliasType
+
+from engine.errors import Value
+from engine.params import Control
+from engine.reserving.catalogue import TITLES, MethodName
+from engine.reserving.method_params import EXPERT, MethodParams
+from engine.reserving.reading.params import TriangleParams
+
+FITTED_TO = {"reserve": "The reserve", "ultimate": "The ultimate"}
+# A type of its own, so that the form offers a box for text and not one for numbers alone.
+Tail = TypeAliasType("Tail", Annotated[float, Field(gt=0, le=100)] | Literal["exponential"])
+
+
+def _as_labelled(origin: Any) -> str:
+    """2019 or "2019-q3", as the triangle spells them."""
+    return re.sub(r"[\s-]", "", str(origin)).upper()
+
+
+def _as_list(methods: Any) -> Any:
+    return [methods] if isinstance(methods, str) else methods
+
+
+class LinkRatio(Value):
+    """An origin's step from lag `development` to the next."""
+
+    origin: Annotated[str, BeforeValidator(_as_labelled)]
+    development: int = Field(ge=1)
+
+
+class MainChoices(MethodParams):
+    methods: Annotated[list[MethodName] | None, BeforeValidator(_as_list), Control(labels=TITLES)] = Field(
+        None,
+        min_length=1,
+        title="Methods",
+        description="The first is the one in use. If blank: the chain ladder family, and those that premium allows.",
+    )
+    booked: Annotated[float | None, Control(of_the_file=True)] = Field(
+        None,
+        ge=-1e18,
+        le=1e18,
+        title="Booked reserve",
+        description="The undiscounted reserve held, in the file's unit. On incurred amounts give the IBNR alone.",
+    )
+    tail: Tail | None = Field(
+        None,
+        title="Tail factor",
+        description="Growth after the last lag: 1 for none, a number such as 1.05, or the word exponential to fit it.",
+    )
+
+
+class ReserveParams(TriangleParams, MainChoices):
+    tail_from: Annotated[int, EXPERT] = Field(
+        1, ge=1, le=1000, title="Fit the tail from lag", description="Steep early lags pull a fitted tail down."
+    )
+    last_n: Annotated[int | None, EXPERT] = Field(
+        None,
+        ge=2,
+        le=1000,
+        title="Latest diagonals to use",
+        description="Keeps only the link ratios that end on this many latest diagonals.",
+    )
+    exclude: Annotated[list[LinkRatio], Control(hidden=True, of_the_file=True)] = Field(
+        [], title="Link ratios left out", description="Each is an origin and the lag at which its step starts."
+    )
+    allow_empty_origins: Annotated[bool, Control(expert=True, of_the_file=True)] = Field(
+        False,
+        title="Allow young origins with nothing to date",
+        description="The chain ladder holds no reserve for them, so the result is marked red.",
+    )
+    lognormal_on: Annotated[Literal["reserve", "ultimate"] | None, Control(expert=True, labels=FITTED_TO)] = Field(
+        None,
+        title="Fit percentiles to",
+        description="If blank: the ultimate on incurred amounts, where IBNR may be negative, and else the reserve.",
+    )
+    trials: Annotated[int, EXPERT] = Field(
+        10_000, ge=10, le=1_000_000, title="Draws", description="For the methods that simulate."
+    )
+
+    def rounded(self, value: float) -> str:
+        """Money to three figures, even where the unit is not known."""
+        return self.money(float(f"{value:.3g}"))
