@@ -45,13 +45,13 @@ def completed_squares(
 def _square(random: np.random.Generator, size: int, speed_up: float, inflation: float, last_year: int) -> pl.DataFrame:
     origin, lag = np.indices((size, size))
     ultimate = 10_000 * 1.03 ** origin[:, 0]
-    pace = (1 - speed_up) ** origin
+    pace: Floats = (1 - speed_up) ** origin.astype(np.float64)
     prices = (1 + inflation) ** np.maximum(0, origin + lag - (size - 4))
     paid = ultimate[:, None] * _shares(size, 9, pace) * prices
     # A claim is reported by the time that it is finalised.
     claims = random.poisson(ultimate / _MEAN_CLAIM)
     finalised = random.multinomial(claims, _shares(size, 11, pace)).cumsum(axis=1)
-    reported = np.maximum(finalised, random.multinomial(claims, _shares(size, 25, pace**0)).cumsum(axis=1))
+    reported = np.maximum(finalised, random.multinomial(claims, _shares(size, 25, np.ones_like(pace))).cumsum(axis=1))
     columns = {
         "origin": last_year - size + 1 + origin,
         "development": lag + 1,
@@ -67,4 +67,5 @@ def _shares(size: int, decay: float, pace: Floats) -> Floats:
     """Each lag's share of the whole, by origin."""
     lags = np.arange(1, size + 1)
     developed = np.cumsum(lags * np.exp(-decay * lags / size))
-    return np.diff((developed / developed[-1]) ** pace, axis=1, prepend=0.0)
+    shares: Floats = np.diff((developed / developed[-1]) ** pace, axis=1, prepend=0.0)
+    return shares

@@ -71,7 +71,7 @@ def valuation_period(entries: Entries, amounts: Floats, remarks: Remarks) -> int
     if not entries.grain.dated(last):
         raise InputError(f"{problem} Label the origins with their years, and then set valuation_date.")
     remarks.doubt(problem, entries.grain.question(suggested))
-    return suggested
+    return int(suggested)
 
 
 def check_cumulative(name: str, past: Floats, periods: int, basis: Basis, remarks: Remarks) -> None:
@@ -82,16 +82,16 @@ def check_cumulative(name: str, past: Floats, periods: int, basis: Basis, remark
     peaks = np.fmax.reduce(past[oldest], axis=1)[~np.isnan(latest)]
     steps = np.diff(past, axis=1)
     falls, known = np.count_nonzero(steps < 0), np.count_nonzero(~np.isnan(steps))
-    likely = False
-    if np.nansum(latest) < _LEAST_KEPT * peaks.sum():
+    fading = bool(np.nansum(latest) < _LEAST_KEPT * peaks.sum())
+    if fading:
         reason = "the oldest origins end well below their peaks"
     elif basis != "incurred" and falls > _MOST_FALLS * known:
         reason = f"{falls} of its {known} steps from one lag to the next are falls"
     elif lags < _FEWEST_LAGS:
-        reason, likely = f"with under {_FEWEST_LAGS} lags, the figures cannot show which", True
+        reason = f"with under {_FEWEST_LAGS} lags, the figures cannot show which"
     else:
         return
-    remarks.doubt(f"{name} may be incremental and not cumulative: {reason}.", cumulative_question(likely))
+    remarks.doubt(f"{name} may be incremental and not cumulative: {reason}.", cumulative_question(not fading))
 
 
 def cumulative_question(suggestion: bool | None) -> Question:

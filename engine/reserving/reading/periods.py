@@ -112,7 +112,7 @@ def read_lags(cells: Cells, origins: Ints, grain: Grain) -> tuple[Ints, str]:
         valued, own = read_periods(cells)
         if own != grain:
             raise InputError(f"{mixed}, but {example(0)}. Give both in years, or both in quarters.")
-        return valued[rows] - origins, f"Development is given as the {grain.name} of valuation."
+        return valued - origins, f"Development is given as the {grain.name} of valuation."
     if None in found:
         raise InputError(f"{example(found.index(None))}, which is not a lag. Write a whole number, such as 1 or 12.")
     first, step = int(ages.min()), int(np.gcd.reduce(ages - ages.min()))
