@@ -17,6 +17,7 @@ from engine.study import Tables
 def describe(params: ReserveTestParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     rows = [row for row in pooled(tables) if row["squares"]]
     ranged, where = [row for row in rows if row["ranged"]], setting(tables)
+    where += " (* could not fit some squares)" * any(row["failed"] for row in rows)
     linked = {finding.chart: finding for finding in findings}
     by_id = {finding.id: finding for finding in findings}
     charts = []
@@ -39,6 +40,10 @@ def _subject(row: Row) -> str:
     return wording.sentence_case(METHODS[row["method"]])
 
 
+def _name(params: ReserveTestParams, row: Row) -> str:
+    return TITLES[row["method"]] + "*" * bool(row["failed"]) + " (ours)" * (row["method"] == params.methods[0])
+
+
 def _bars(
     params: ReserveTestParams,
     rows: list[Row],
@@ -58,7 +63,7 @@ def _bars(
         )
         for at, (row, length) in enumerate(zip(rows, lengths, strict=True))
     ]
-    names = tuple(TITLES[row["method"]] + " (ours)" * (row["method"] == params.methods[0]) for row in rows)
+    names = tuple(_name(params, row) for row in rows)
     return (Panel(x=across, y=Axis(categories=names), marks=(*yardsticks, *marks)),)
 
 
@@ -68,9 +73,10 @@ def _bias(params: ReserveTestParams, rows: list[Row], where: str, finding: Findi
     size = f"{wording.percent(abs(shares[0]))} too {'high' if shares[0] > 0 else 'low'}"
     across = Axis(title="Reserve too low (−) or too high (+)", format="percent", low=-reach, high=reach)
     zone = Yardstick(axis="x", at=-mark, to=mark, text=f"Within {wording.percent(mark)}", colour="grey")
+    verdict = {"green": "right on average", "info": f"{size}, which may be chance"}
     return Chart(
         id="bias",
-        title=f"{_subject(rows[0])} is {'right' if finding.status == 'green' else size} on average",
+        title=f"{_subject(rows[0])} is {verdict.get(finding.status, f'{size} on average')}",
         subtitle=f"Average estimate against average outcome, {where}",
         summary=f"A bar outside the shaded zone marks a method that is out on average. {finding.headline}",
         table="summary",
@@ -98,22 +104,25 @@ def _pp(tables: Tables, rows: list[Row], where: str, finding: Finding) -> Chart:
     marks: list[Mark] = [
         Band(x=corners, low=[max(x - gap, 0) for x in corners], high=[min(x + gap, 1) for x in corners], colour="grey"),
         Line(x=[0, 1], y=[0, 1], colour="ink", dashed=True),
-        Label(x=0.02, y=0.93, text="Reserve too low", colour="grey"),
-        Label(x=0.98, y=0.14, text="Reserve too high", colour="grey", side="left"),
     ]
-    for row, colour in zip(rows, SERIES, strict=False):
+    # The lines run together, so they are named in the corner that they leave empty.
+    runs_low = rows[0]["high"] < 0.3
+    for place, (row, colour) in enumerate(zip(rows, SERIES, strict=False)):
         points = tables["pp"].filter(method=row["method"])
-        name = f"{TITLES[row['method']]}: gap {wording.percent(row['ks'], 3)}"
+        name = f"{TITLES[row['method']]}{'*' * bool(row['failed'])}: gap {wording.percent(row['ks'], 3)}"
         marks.append(Line(x=points["expected"], y=points["observed"], name=name, colour=colour))
+        x, y = (0.01, 0.94 - 0.09 * place) if runs_low else (0.99, 0.33 - 0.09 * place)
+        marks.append(Label(x=x, y=y, text=name, colour=colour, side="right" if runs_low else "left"))
     across = Axis(title="Where it should fall in the range", format="percent", low=0, high=1)
     up = Axis(title="Where it fell", format="percent", low=0, high=1)
     return Chart(
         id="pp",
         title=f"Outcomes {placing(rows[0], finding.status)} the stated range",
         subtitle=f"Each outcome's percentile, in order, {where}",
-        summary=f"A sound method stays within the shaded band 19 times in 20. {finding.headline}",
+        summary="A sound method stays within the shaded band 19 times in 20. Below it reserves were too high, and "
+        f"above it too low. {finding.headline}",
         table="pp",
-        panels=(Panel(x=across, y=up, marks=tuple(marks), legend=True),),
+        panels=(Panel(x=across, y=up, marks=tuple(marks)),),
     )
 
 
@@ -121,15 +130,17 @@ def _error(params: ReserveTestParams, rows: list[Row], where: str) -> Chart:
     misses = [row["rmsep"] for row in rows]
     best = rows[misses.index(min(misses))]
     title = f"{_subject(best)} comes closest"
-    if max(misses) <= 1.05 * min(misses):
-        alone = f"{_subject(best)} typically misses by {params.money(misses[0])}"
-        title = alone if len(rows) == 1 else "The methods miss by much the same amount"
+    # Methods that failed on some squares were not scored on the same ones, so they cannot be ranked.
+    if len(rows) == 1 or any(row["failed"] for row in rows):
+        title = f"{_subject(rows[0])} typically misses by {params.money(misses[0])}"
+    elif max(misses) <= 1.05 * min(misses):
+        title = "The methods miss by much the same amount"
     across = Axis(title=params.money_axis("Typical miss"), low=0, high=round_up(1.2 * max(misses) or 1))
     return Chart(
         id="error",
         title=title,
         subtitle=f"Root mean square error of the reserve, {where}",
-        summary=f"Shorter is better. The least is {params.money(min(misses))}, by {METHODS[best['method']]}.",
+        summary=f"Shorter is better. The misses run from {params.money(min(misses))} to {params.money(max(misses))}.",
         table="summary",
         panels=_bars(params, rows, misses, params.money, across),
     )

@@ -7,6 +7,7 @@ import polars as pl
 
 from engine import wording
 from engine.findings import NOISE_REACH, Finding, PassMark, Rule, Status
+from engine.reserving import catalogue
 from engine.reserving.reserve_test.params import ReserveTestParams
 from engine.reserving.reserve_test.tables import ALL, LEVELS, chance_of_as_many
 from engine.reserving.reserve_test.words import METHODS, setting, world_of
@@ -63,8 +64,15 @@ def judge(params: ReserveTestParams, tables: Tables) -> list[Finding]:
         in_use = row["method"] == params.methods[0]
         # A chart shows the status of the method in use, so it is evidence for that method's findings alone.
         shared = {"use": "reserving", "for_comparison": not in_use} | ({} if in_use else {"chart": None})
-        findings += [finding.model_copy(update=shared) for finding in own]
+        findings += [f.model_copy(update=shared | {"detail": (f.detail + _failures(row)).strip()}) for f in own]
     return [*findings, _detail(tables)] if "detail" in tables else findings
+
+
+def _failures(row: Row) -> str:
+    if not row["failed"]:
+        return ""
+    reason = row["first_failure"] or "The estimate was not a number."
+    return f" This leaves out {wording.count(row['failed'], 'square')} that it could not fit. The first: {reason}"
 
 
 def _opening(tables: Tables) -> str:
@@ -75,16 +83,17 @@ def _is_real(tables: Tables) -> bool:
     return bool(world_of(tables)["source"] == "real")
 
 
+def _is_simulated(tables: Tables, row: Row) -> bool:
+    """On real squares, only a method's own draws are noise."""
+    return not _is_real(tables) or catalogue.find(row["method"]).simulates
+
+
 def _bias(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
     rule, method, name = BIAS.under(params), METHODS[row["method"]], f"bias_{row['method']}"
-    failed = ""
-    if row["failed"]:
-        reason = row["first_failure"] or "The estimate was not a number."
-        failed = f" It could not fit {wording.count(row['failed'], 'square')}, left out here. The first: {reason}"
     if row["bias_se"] is None or not row["mean_outcome"]:
         why = "too few squares could be fitted" if row["bias_se"] is None else "the outcomes average zero"
         headline = f"The bias of {method} was not tested: {why}."
-        return Finding(id=name, status="info", headline=headline, detail=failed.strip(), tested=False, table="summary")
+        return Finding(id=name, status="info", headline=headline, tested=False, table="summary")
     share, noise = (abs(row[column] / row["mean_outcome"]) for column in ("bias", "bias_se"))
 
     def grade(size: float) -> Status:
@@ -93,6 +102,7 @@ def _bias(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
         return "info" if NOISE_REACH * noise > rule["red"] else "green"
 
     status, reach = grade(share), NOISE_REACH * noise
+    drift = reach / math.sqrt(params.draws) if _is_real(tables) else reach
     way = f"{'overstates' if row['bias'] > 0 else 'understates'} the reserve by {wording.percent(share)}"
     verdict = {
         "green": f"is right on average, to within {wording.percent(max(share + reach, 0.001))}",
@@ -107,10 +117,10 @@ def _bias(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
         detail=f"Over {wording.count(row['squares'], 'square')} its estimate averaged "
         f"{params.money(row['mean_estimate'])} and the outcome {params.money(row['mean_outcome'])}. A bias under "
         f"{wording.percent(reach)} could not be told from chance. In one square it typically misses by "
-        f"{params.money(row['rmsep'])}{stated}.{failed}",
+        f"{params.money(row['rmsep'])}{stated}.",
         rule=rule,
         amount=params.amount(None if reserve is None else share * reserve),
-        open_to_noise=not _is_real(tables) and grade(max(share - reach, 0)) != grade(share + reach),
+        open_to_noise=_is_simulated(tables, row) and grade(max(share - drift, 0)) != grade(share + drift),
         chart="bias",
         table="summary",
     )
@@ -131,13 +141,13 @@ def _tail(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
     return Finding(
         id=f"tail_{row['method']}",
         status=status,
-        headline=f"{_opening(tables)}, claims pass the '1 in 200' level of {METHODS[row['method']]} in {passed}, "
+        headline=f"{_opening(tables)}, the '1 in 200' level of {METHODS[row['method']]} is passed in {passed}, "
         f"{verdict}.",
         detail="The level is for the whole run-off, not for one year. If it were right, the chance of this many or "
         f"more would be {'under 0.01%' if row['p_value'] < 1e-4 else wording.percent(row['p_value'])}. A method "
         f"that reserves too much passes this test, so read it with the bias.{SHARED_YEARS * real}",
         rule=rule,
-        open_to_noise=not real and grade(max(count - reach, 0)) != grade(min(count + reach, squares)),
+        open_to_noise=_is_simulated(tables, row) and grade(max(count - reach, 0)) != grade(min(count + reach, squares)),
         chart="exceedance",
         table="exceedance",
     )
@@ -151,19 +161,19 @@ def _calibration(params: ReserveTestParams, tables: Tables, row: Row) -> Finding
             return "red"
         return "amber" if gap > row["ks_critical"] else "green"
 
-    # A share of n outcomes has a standard error of at most 0.5 / sqrt(n).
-    status, reach = grade(row["ks"]), NOISE_REACH * 0.5 / root
+    # A share of n outcomes, or of n draws on real squares, has a standard error of at most 0.5 / sqrt(n).
+    status, reach = grade(row["ks"]), NOISE_REACH * 0.5 / (math.sqrt(params.draws) if real else root)
     return Finding(
         id=f"calibration_{row['method']}",
         status=status,
         headline=f"{_opening(tables)}, outcomes {placing(row, status)} the range that {METHODS[row['method']]} "
-        f"states: its chances are out by up to {wording.figure(100 * row['ks'])} points in 100.",
+        f"states: its chances are out by up to {100 * row['ks']:.1f} points in 100.",
         detail=f"The largest gap between stated and found chances (Kolmogorov-Smirnov) is "
         f"{wording.percent(row['ks'], 3)}; chance alone gives up to {wording.percent(row['ks_critical'])}. Each end's "
         f"tenth of the range should hold 10% of outcomes: the lowest holds {wording.percent(row['low'])} and the "
         f"highest {wording.percent(row['high'])}.{SHARED_YEARS * real}",
         rule=rule,
-        open_to_noise=not real and grade(row["ks"] - reach) != grade(row["ks"] + reach),
+        open_to_noise=_is_simulated(tables, row) and grade(row["ks"] - reach) != grade(row["ks"] + reach),
         chart="pp",
         table="pp",
     )
@@ -193,13 +203,14 @@ def _detail(tables: Tables) -> Finding:
 
     best = rows[0]
     clear = abs(best["msep_saved"]) > NOISE_REACH * best["msep_saved_se"]
-    verdict = "makes no clear difference" if not clear else "pays" if best["ratio"] < 1 else "does not pay"
+    pays = "claim detail pays" if best["ratio"] < 1 else "claim detail does not pay"
+    verdict = pays if clear else "the worth of claim detail is unclear"
     return Finding(
         id="detail_pays",
         status="info",
-        headline=f"{_opening(tables)}, claim detail {verdict}: {against(best)}.",
+        headline=f"{_opening(tables)}, {verdict}: {against(best)}.",
         detail=f"On the same squares, by root mean square error, {wording.listing(map(against, rows))}. This is one "
-        "generated world, with clean counts; real claim records are less kind.",
+        "generated world, with clean counts and no very large claims, which favours the detailed methods.",
         use="reserving",
         chart="error",
         table="detail",

@@ -46,8 +46,12 @@ class _OwnParams(TriangleParams):
         description="Choose the ultimate to repeat Meyers's test. Left empty, it is the reserve, or the ultimate on "
         "incurred amounts.",
     )
-    trials: Annotated[int, EXPERT] = Field(
-        1000, ge=1, le=1_000_000, title="Generated squares", description="More give a smaller simulation error."
+    trials: Annotated[int | None, EXPERT] = Field(
+        None,
+        ge=1,
+        le=1_000_000,
+        title="Generated squares",
+        description="More give a smaller simulation error. Left empty: 1,000, or 250 in the world of single claims.",
     )
     draws: Annotated[int, EXPERT] = Field(
         1000, ge=10, le=100_000, title="Draws for each square", description="For the methods that simulate a range."
@@ -70,6 +74,11 @@ class _OwnParams(TriangleParams):
     @classmethod
     def _each_once(cls, names: list[MethodName]) -> list[MethodName]:
         return list(dict.fromkeys(names))
+
+    @property
+    def squares(self) -> int:
+        """Single claims take longer, and a what-if must still reach them."""
+        return self.trials or (250 if self.reference == "claims" else 1000)
 
     @property
     def change(self) -> float:

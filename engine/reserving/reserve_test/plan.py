@@ -19,6 +19,8 @@ from engine.reserving.worlds import Book, Square
 from engine.study import Loaded
 
 MOST_SECONDS = 3600
+# A method states the time of a first fit. Measured in a loop, fits take about this share of it.
+WARM = 0.6
 # numpy draws no Poisson count with a mean much past this.
 MOST_COUNT = 1e17
 # The world of single claims always scores these, to see whether the last two beat the first.
@@ -42,7 +44,7 @@ class Plan:
 
 def prepare(params: ReserveTestParams, loaded: Loaded) -> Plan:
     given = settle_squares(loaded[SQUARES.role], params) if SQUARES.role in loaded else None
-    basis = given.basis if given else "paid"
+    basis = given.basis if given else params.basis or "paid"
     on_ultimate = params.lognormal_on == "ultimate" if params.lognormal_on else basis == "incurred"
     choices = dict.fromkeys(params.methods, params.choices(draws=params.draws))
     if isinstance(given, Squares):
@@ -69,7 +71,7 @@ def prepare(params: ReserveTestParams, loaded: Loaded) -> Plan:
 
 
 def square_count(params: ReserveTestParams, plan: Plan) -> int:
-    return params.trials if isinstance(plan.source, Book) else len(plan.source.names)
+    return params.squares if isinstance(plan.source, Book) else len(plan.source.names)
 
 
 def seconds(params: ReserveTestParams, plan: Plan) -> float:
@@ -79,7 +81,7 @@ def seconds(params: ReserveTestParams, plan: Plan) -> float:
         catalogue.find(name).seconds(origins, lags, choices.draws if choices.with_error else 0)
         for name, choices in plan.choices.items()
     )
-    return 0.05 + square_count(params, plan) * (generating + fitting)
+    return 0.05 + square_count(params, plan) * (generating + WARM * fitting)
 
 
 def generated_squares(params: ReserveTestParams, book: Book, count: int, rng: np.random.Generator) -> list[Square]:

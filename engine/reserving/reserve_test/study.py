@@ -9,6 +9,9 @@ from engine.reserving.reserve_test.tables import compute
 from engine.reserving.reserve_test.words import world_of
 from engine.study import Live, Study, Tables, TableSpec
 
+# Which fits fail depends on the squares drawn.
+FITTED = ("squares", "failed", "ks_critical")
+
 
 def _world_controls(tables: Tables) -> list[Live]:
     """Real squares have no world to change."""
@@ -35,10 +38,12 @@ STUDY = Study(
     tables={
         "summary": TableSpec(
             "Each method's bias, error and calibration",
-            simulated=("mean_estimate", "mean_outcome", "relative_bias", "rmsep", "stated_se", "ks"),
+            simulated=(*FITTED, "mean_estimate", "mean_outcome", "relative_bias", "rmsep", "stated_se", "ks"),
         ),
-        "exceedance": TableSpec("How often each level was passed", simulated=("observed", "count", "p_value")),
-        "pp": TableSpec("The outcomes' percentiles, in order", simulated=("observed",)),
+        "exceedance": TableSpec(
+            "How often each level was passed", simulated=("squares", "observed", "count", "p_value")
+        ),
+        "pp": TableSpec("The outcomes' percentiles, in order", simulated=("*",)),
         "squares": TableSpec("Square by square", simulated=("estimate", "se", "outcome", "percentile")),
         "ranges": TableSpec("Outcomes in each end's tenth of the range, and failed fits", simulated=("low", "high")),
         "detail": TableSpec("Claim detail against the chain ladder", simulated=("rmsep", "chain_ladder_rmsep")),
