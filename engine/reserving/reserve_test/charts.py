@@ -41,7 +41,7 @@ def _subject(row: Row) -> str:
 
 
 def _name(params: ReserveTestParams, row: Row) -> str:
-    return TITLES[row["method"]] + "*" * bool(row["failed"]) + " (ours)" * (row["method"] == params.methods[0])
+    return TITLES[row["method"]] + "*" * bool(row["failed"]) + " (ours)" * bool(row["method"] == params.methods[0])
 
 
 def _bars(
