@@ -33,11 +33,15 @@ def calendar_effect(facts: Facts) -> Finding:
         evidence = f"Chance alone would make calendar {facts.grain}s differ this much {_by_chance(p_value)}. "
         if by_ranks is not None:
             evidence += f"By Mack's test of high and low link ratios, it would {_by_chance(by_ranks)}. "
-        headline = (
-            f"No calendar {facts.grain} stands out from the usual pattern of {facts.amounts} by more than chance."
-            if status == "green"
-            else _oddest_period(facts)
-        )
+        if status == "green":
+            headline = f"No calendar {facts.grain} stands out from the usual pattern of {facts.amounts}."
+        elif rule.grade(p_value) == "green":
+            headline = (
+                f"One of two tests finds that high and low growth fall across calendar {facts.grain}s in a way that "
+                f"chance rarely gives; {_meaning(facts)}."
+            )
+        else:
+            headline = f"{_oddest_period(facts)}; {_meaning(facts)}."
     return Finding(
         id=rule.id,
         status=status,
@@ -50,19 +54,20 @@ def calendar_effect(facts: Facts) -> Finding:
     )
 
 
+def _meaning(facts: Facts) -> str:
+    if facts.incurred:
+        return "case reserving may have changed, which would mislead the chain ladder"
+    return "the chain ladder cannot follow such effects"
+
+
 def _oddest_period(facts: Facts) -> str:
     periods = facts.tables["residual_summary"].filter(pl.col("fitted") > 0, axis="calendar")
     oddness = (pl.col("actual") - pl.col("fitted")).abs() / pl.col("fitted").sqrt()
     period, ratio = periods.sort(oddness).select("period", "ratio").row(-1)
     when = f"the latest {facts.grain}" if period == facts.reading["periods"] else facts.period(period)
-    meaning = (
-        "case reserving may have changed, which would mislead the chain ladder"
-        if facts.incurred
-        else "the chain ladder cannot follow such calendar effects"
-    )
     return (
         f"{facts.amounts.capitalize()} in {when} ran {wording.percent(abs(ratio - 1))} "
-        f"{'above' if ratio > 1 else 'below'} the usual pattern; {meaning}."
+        f"{'above' if ratio > 1 else 'below'} the usual pattern"
     )
 
 

@@ -96,7 +96,7 @@ def _distribution(facts: Facts) -> Chart | None:
     marks = (
         Yardstick(axis="x", at=row["p995"], text="1 in 200", colour="plum"),
         *_booked_mark(params),
-        Points(x=[place[0] for place in places], y=[place[1] for place in places], size=min(13, 150 / tallest)),
+        Points(x=[place[0] for place in places], y=[place[1] for place in places], size=min(15, 150 / tallest)),
     )
     return Chart(
         id="distribution",
@@ -107,7 +107,7 @@ def _distribution(facts: Facts) -> Chart | None:
         "and assume that the method is right.",
         table="distribution",
         finding="reserve_range",
-        panels=(Panel(x=x, y=Axis(hidden=True, low=0, high=max(tallest + 3, 12)), marks=marks),),
+        panels=(Panel(x=x, y=Axis(hidden=True, low=0, high=max(tallest + 2, 9)), marks=marks),),
     )
 
 

@@ -9,7 +9,7 @@ from engine.reserving.reserve import assumptions
 from engine.reserving.reserve.facts import Facts, Row
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.rules import BOOKED, SPREAD
-from engine.reserving.reserve.work import CHAIN_LADDERS
+from engine.reserving.reserve.work import CHAIN_LADDERS, FROM_PREMIUM
 from engine.study import Tables
 
 TRUSTS_THE_METHOD = (
@@ -41,16 +41,20 @@ def _share(part: float, whole: float) -> float:
 
 def _named(row: Row) -> str:
     """A method within a sentence."""
-    return "Mack" if row["method"] == "mack" else f"the {row['title']} method"
+    title = str(row["title"])
+    if row["method"] in ("mack", *FROM_PREMIUM):
+        return title
+    model = " model" * (row["method"] in ("odp", "separation", "csr", "ppcf", "granular"))
+    return f"the {title if row['method'] == 'glm' else title[0].lower() + title[1:]}{model}"
 
 
 def _reserve_range(facts: Facts) -> Finding:
     money, row = facts.params.rounded, facts.ranged or next(iter(facts.fitted), None)
     if row is None:
         headline = "None of the chosen methods could be run, so there is no estimate of the reserve."
-        detail = " ".join(dict.fromkeys(facts.tables["summary"]["note"]))
+        notes = " ".join(dict.fromkeys(facts.tables["summary"]["note"]))
         return Finding(
-            id="reserve_range", status="info", tested=False, headline=headline, detail=detail, table="summary"
+            id="reserve_range", status="info", tested=False, headline=headline, detail=notes, table="summary"
         )
     known = row["unpaid"] is not None
     amount = row["unpaid"] if known else row["reserve"]
@@ -166,7 +170,7 @@ def _booked(facts: Facts) -> Finding | None:
             detail.append("It is above even the 1 in 200 outcome: check that it has the triangle's unit and scope.")
     if len(rows := distinct(facts)) > 1:
         higher = sum(other["reserve"] > booked for other in rows)
-        detail.append(f"Estimates above it: {wording.spelt(higher) if higher else 'none'} of {len(rows)}.")
+        detail.append(f"It is below {higher or 'none'} of the {len(rows)} different estimates.")
     noise = _share(row["simulation_error"] or 0, row["reserve"])
     return Finding(
         id=rule.id,

@@ -61,7 +61,7 @@ def residuals(facts: Facts, finding: Finding) -> Chart:
     cells = facts.tables["residuals"]
     return Chart(
         id="residuals",
-        title=titles.get(finding.status, f"Some calendar {facts.grain}s break the pattern along a whole diagonal"),
+        title=titles.get(finding.status, f"Whole calendar {facts.grain}s depart from the pattern"),
         subtitle="Actual less fitted, in standard deviations: plum is more than expected, teal less",
         summary=f"Each rising diagonal is one calendar {facts.grain}. If every origin develops alike, the colours are "
         f"scattered. {finding.headline}",
@@ -116,10 +116,15 @@ def triangle(facts: Facts) -> Chart:
         shown = row["cumulative"] / 1000**thousands
         return f"{shown:z.{0 if largest >= 100 * 1000**thousands else 1}f}".replace("-", "−")
 
+    currency, scale = facts.params.currency, facts.params.scale
+    if currency and scale:
+        unit = f", in units of {wording.money(scale * 1000**thousands, currency)}"
+    else:
+        unit = UNITS[thousands]
     return Chart(
         id="triangle",
-        title=f"The triangle as read holds {facts.params.rounded(facts.tables['origins']['latest'].sum())} to date",
-        subtitle=facts.params.money_axis(f"Cumulative {facts.amounts}") + UNITS[thousands],
+        title=f"The triangle as read holds {facts.params.rounded(sum(facts.tables['origins']['latest']))} to date",
+        subtitle=f"Cumulative {facts.amounts}{unit}",
         summary=f"Origins run down and lags across; darker is more, and a blank past cell is unknown. "
         f"{facts.reading['readings']}",
         table="triangle",

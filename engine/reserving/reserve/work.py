@@ -78,7 +78,7 @@ def prepare(params: ReserveParams, loaded: Loaded) -> Work:
 def seconds(params: ReserveParams, work: Work) -> float:
     origins, lags = work.triangle.cumulative.shape
     fits = sum(find(name).seconds(origins, lags, params.trials) for name in work.methods)
-    return 0.05 + 2e-9 * origins * lags * (origins + lags) ** 2 + fits
+    return float(0.05 + 2e-9 * origins * lags * (origins + lags) ** 2 + fits)
 
 
 def _usual_methods(params: ReserveParams, triangle: Triangle) -> tuple[MethodName, ...]:
@@ -103,7 +103,7 @@ def _excluded(params: ReserveParams, triangle: Triangle) -> Bools | None:
 
 def _check_pairs_remain(triangle: Triangle, choices: Choices, development: Development) -> None:
     emptied = (development.pairs == 0) & triangle.known[:, 1:].any(axis=0)
-    by_hand = np.zeros_like(emptied) if choices.excluded is None else choices.excluded.any(axis=0)
+    by_hand = np.zeros_like(emptied) if choices.excluded is None else np.asarray(choices.excluded.any(axis=0))
     # A closed book's early steps fall outside a recent window, but no origin has them still to take.
     for step in np.flatnonzero(emptied & (by_hand | triangle.future[-1, 1:])):
         remedy = "exclude fewer of them" if by_hand[step] else "raise last_n, so as to exclude fewer"
