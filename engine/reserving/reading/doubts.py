@@ -48,7 +48,7 @@ def valuation_period(entries: Entries, amounts: Floats, remarks: Remarks) -> int
     origins, lags = amounts.shape
     calendar = np.add.outer(np.arange(origins), np.arange(lags))
     real = np.abs(amounts) > 0
-    later, last = calendar >= origins, entries.first + origins - 1
+    later, last = calendar >= origins, int(entries.origin.max())
     latest = amounts[np.arange(origins), np.minimum(np.arange(origins)[::-1], lags - 1)]
     repeats = (np.isnan(amounts) | (amounts == latest[:, None]))[later].all()
     if real[later].any() and not repeats:
@@ -71,7 +71,7 @@ def valuation_period(entries: Entries, amounts: Floats, remarks: Remarks) -> int
     if not entries.grain.dated(last):
         raise InputError(f"{problem} Label the origins with their years, and then set valuation_date.")
     remarks.doubt(problem, entries.grain.question(suggested))
-    return int(suggested)
+    return suggested
 
 
 def check_cumulative(name: str, past: Floats, periods: int, basis: Basis, remarks: Remarks) -> None:

@@ -132,7 +132,7 @@ def _labels(cells: Cells) -> tuple[list[str], Ints, Callable[[int], str]]:
     """The different labels, each row's position among them, and the words that point to one."""
     distinct = Distinct.of(cells)
     used, first_rows, rows = np.unique(distinct.index.to_numpy(), return_index=True, return_inverse=True)
-    labels = distinct.spellings.gather(used).fill_null("").to_list()
+    labels = distinct.spellings.gather(used).fill_null("").str.normalize("NFKC").to_list()
     if "" in labels:
         raise InputError(f"{cells.place(int(first_rows[labels.index('')]))} is blank. Fill it in, or delete the row.")
     return labels, rows, lambda index: cells.example(int(first_rows[index]))

@@ -78,12 +78,15 @@ def _from_entries(entries: Entries, params: TriangleParams) -> Settled:
         valuation = grain.ending(params.valuation_date)
     else:
         raise InputError(f"The origins of {entries.name} are not years, so it cannot have a valuation_date.")
+    last_origin = entries.labels[-1]
     entries = entries.only(entries.origin + entries.lag <= valuation)
     periods = valuation - entries.first + 1
     _check_repeats(entries, column, params.cumulative, remarks)
     if params.cumulative is None:
         doubts.check_cumulative(entries.name, entries.spread(entries.columns[column].values), periods, basis, remarks)
     remarks.settle()
+    if params.valuation_date is None and entries.labels[-1] != last_origin:
+        raise InputError(f"{entries.name} has no amount for origin {last_origin}, lag 1. Add it, with 0 if it is nil.")
     check_size(entries.name, *entries.shape)
 
     incremental = params.cumulative is False

@@ -1,6 +1,7 @@
 """A triangle as it is drawn: origins down, lags across, with whatever titles and totals surround it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ import polars as pl
 from engine import wording
 from engine.errors import InputError
 from engine.reading import headers, numbers
-from engine.reading.cells import Cells, Parsed, Remarks, blanked, shorten
+from engine.reading.cells import Cells, Parsed, Remarks, blank, blanked, shorten
 from engine.reading.grid import Grid
 from engine.reading.spec import Reading
 from engine.reserving.reading.entries import Entries, Figures
@@ -38,7 +39,10 @@ class Wide:
 
 
 def _texts(grid: Grid, rows: int) -> list[list[str]]:
-    return [["" if cell is None else str(cell).strip() for cell in row] for row in grid.cells.head(rows).iter_rows()]
+    return [
+        ["" if cell is None else unicodedata.normalize("NFKC", str(cell)).strip() for cell in row]
+        for row in grid.cells.head(rows).iter_rows()
+    ]
 
 
 def find_wide(grid: Grid) -> Wide | None:
@@ -70,6 +74,7 @@ def read_wide(wide: Wide, name: str, reading: Reading, remarks: Remarks) -> Entr
 
     premium = _premium_column(wide, name, reading)
     used = [*lags, *premium]
+    _check_ends(wide, name, rows, int(lag.min()), premium)
     if unused := [
         f'"{shorten(head)}"' for at, head in enumerate(wide.header) if head and at not in (*used, wide.origin_column)
     ]:
@@ -108,6 +113,21 @@ def _origin_rows(wide: Wide, name: str, remarks: Remarks) -> list[int]:
     if others:
         remarks.note(f"Left out as totals or notes: {wording.count(len(others), 'row')}.")
     return list(origins)
+
+
+def _check_ends(wide: Wide, name: str, rows: list[int], first_lag: int, premium: list[int]) -> None:
+    """A slip in the header must not cost the triangle its first or last column."""
+    if first_lag > 0:
+        raise InputError(f"The header of {name} starts at lag {first_lag + 1}. Add the earlier lags, or correct it.")
+    last, after = wide.lag_columns[-1], wide.lag_columns[-1] + 1
+    if after < len(wide.header) and after not in premium:
+        filled = [~blank(wide.grid.cells.to_series(column).gather(rows)) for column in (last, after)]
+        # A total has a figure for every origin, and a further lag has one for fewer than the lag before it.
+        if 0 < filled[1].sum() < filled[0].sum() and not re.fullmatch(r"(?i)notes?|comments?", wide.header[after]):
+            raise InputError(
+                f"{wide.place(name, rows[filled[1].arg_true()[0]], after)} seems to continue the triangle, but its "
+                "header is not a lag. Give the column its lag, or delete it."
+            )
 
 
 def _premium_column(wide: Wide, name: str, reading: Reading) -> list[int]:
