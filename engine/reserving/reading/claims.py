@@ -77,8 +77,8 @@ class Transactions:
             payment_period=payments["payment_date"].to_numpy() - first,
             payment_amount=payments["amount"].to_numpy(),
         )
-        origins = int(known.origin.max()) + 1
-        future = np.add.outer(np.arange(origins), np.arange(periods)) >= periods
+        # A recent origin with no claim reported yet is kept, or its reserve would be nil without a word.
+        future = np.add.outer(np.arange(periods), np.arange(periods)) >= periods
 
         def cumulative(origin: Ints, when: Ints, amount: Floats) -> Floats:
             cells = added(origin * periods + when - origin, amount, future.shape, 0.0)
@@ -86,7 +86,7 @@ class Transactions:
 
         shut, one_each = known.closed >= 0, np.ones(claims.height)
         return Triangle(
-            origins=tuple(map(grain.label, range(first, first + origins))),
+            origins=tuple(map(grain.label, range(first, valuation + 1))),
             cumulative=cumulative(known.origin[known.payment_claim], known.payment_period, known.payment_amount),
             periods=periods,
             periods_a_year=grain.periods_a_year,

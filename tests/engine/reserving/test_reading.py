@@ -189,6 +189,12 @@ def test_claims_that_run_to_a_periods_last_week_need_no_date(read):
     assert asked(read, CLAIMS.replace("2024-03-01", "2024-03-24"), grain="quarter") == {"valuation_date": "2023-12-31"}
 
 
+def test_a_recent_origin_with_no_claim_yet_is_kept(read):
+    triangle = read(CLAIMS, valuation_date="2024-12-31").triangle
+
+    assert (triangle.origins[-1], triangle.latest.tolist()) == ("2024", [70, 0, 120, 0])
+
+
 def test_the_preview_is_the_triangle(opened):
     assert opened(LONG).cells.rows() == [
         ("2021", 1000, 1500, 1400),
