@@ -18,6 +18,8 @@ MODULES = {
     "proxy": "engine.capital.proxy.study",
     "capital": "engine.capital.scr.study",
     "copula-test": "engine.capital.copula_test.study",
+    "reserve": "engine.reserving.reserve.study",
+    "reserve-test": "engine.reserving.reserve_test.study",
 }
 
 

@@ -16,6 +16,7 @@ from engine.ersatz.loss_fit.examples import annual_losses
 from engine.ersatz.projection.examples import inflation_history
 from engine.findings import Use
 from engine.mortality.examples import annuity_extract, eventful_extract
+from engine.reserving.examples import paid_triangle
 
 Files = dict[str, pl.DataFrame | Mapping[str, pl.DataFrame]]
 MILLIONS: dict[str, Any] = {"currency": "GBP", "scale": 1_000_000}
@@ -24,6 +25,7 @@ MODELS: dict[str, tuple[str, list[Use]]] = {
     "Longevity basis": ("Head of longevity", ["pricing", "reserving", "monitoring"]),
     "Inflation model": ("Head of capital", ["capital", "reserving"]),
     "Capital aggregation": ("Head of capital", ["capital"]),
+    "Claims reserve": ("Head of reserving", ["reserving"]),
 }
 
 
@@ -61,6 +63,10 @@ def _dives() -> Iterator[Dive]:
     priced: Files = {"history": market_history(df=3, seed=4), "model": template()}
     yield Dive("Capital aggregation", "Joint falls", "dependence", HISTORY_PARAMS | MILLIONS, priced)
     yield Dive("Capital aggregation", "Fitting the copula", "copula-test", {"df": 4, "methods": "gaussian_spearman"})
+    methods = ["mack", "bootstrap", "cape_cod", "glm", "lasso", "adaptive", "csr", "ppcf"]
+    reserve = {"methods": methods, "basis": "paid", "tail": 1, "currency": "GBP", "scale": 1000}
+    yield Dive("Claims reserve", "Liability claims", "reserve", reserve, {"triangle": paid_triangle(speed_up=0.03)})
+    yield Dive("Claims reserve", "If claims settle faster", "reserve-test", {"reference": "settlement"})
 
 
 def queue(head: Caller, viewer_id: str, year: int) -> None:

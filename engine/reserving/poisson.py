@@ -60,7 +60,7 @@ def fit_odp(triangle: Triangle) -> OdpFit:
 def fit_sums(triangle: Triangle, rows: Floats, columns: Floats, tolerance: float = ROUNDING) -> Pattern:
     """Fit triangles that have this one's known cells, from their sums by origin and by lag."""
     known = triangle.known.astype(float)
-    return _scale(known, rows, columns, tolerance) if _has_gaps(triangle) else _chain(known, rows, columns)
+    return scale_in_turn(known, rows, columns, tolerance) if _has_gaps(triangle) else _chain(known, rows, columns)
 
 
 def _has_gaps(triangle: Triangle) -> bool:
@@ -86,7 +86,7 @@ def _chain(known: Floats, rows: Floats, columns: Floats) -> Pattern:
     return Pattern(_per(rows, known @ shares), shares, unstable)
 
 
-def _scale(known: Floats, rows: Floats, columns: Floats, tolerance: float) -> Pattern:
+def scale_in_turn(known: Floats, rows: Floats, columns: Floats, tolerance: float) -> Pattern:
     """Scale rows and columns in turn until both add up."""
     shares = _per(columns, known.T @ np.abs(rows))
     unsettled = np.arange(rows.shape[1])

@@ -6,7 +6,7 @@ from engine.arrays import Floats
 from engine.reserving.chain import ROUNDING
 from engine.reserving.counts import reporting
 from engine.reserving.method import CannotFitError, Choices, Estimate, Method
-from engine.reserving.poisson import _scale
+from engine.reserving.poisson import scale_in_turn
 from engine.reserving.triangle import Triangle
 
 
@@ -34,7 +34,7 @@ def _separate(triangle: Triangle, rates: Floats) -> tuple[Floats, Floats]:
     known[cells], amounts[cells] = 1.0, rates[triangle.known]
     if not known.any(axis=0).all():
         raise CannotFitError("Blank cells leave a lag with no known increment.")
-    pattern = _scale(known, amounts.sum(axis=1)[:, None], amounts.sum(axis=0)[:, None], ROUNDING)
+    pattern = scale_in_turn(known, amounts.sum(axis=1)[:, None], amounts.sum(axis=0)[:, None], ROUNDING)
     if pattern.unstable[0]:
         raise CannotFitError("No shares by lag and index by period add up to these amounts.")
     return pattern.shares[:, 0], pattern.levels[:, 0]
