@@ -12,10 +12,14 @@ from engine.findings import Finding
 from engine.reserving.reserve.facts import Facts, Row
 
 # More columns or rows than these leave no room for figures in the cells.
-WRITTEN_LAGS, WRITTEN_ORIGINS = 12, 16
+WRITTEN_LAGS, WRITTEN_ORIGINS = 12, 20
 # In standard deviations. Colours stop short of full strength, so that the figures stay legible.
 REACH = 4.0
 UNITS = ("", ", in thousands", ", in millions", ", in billions")
+
+
+def _has_room(facts: Facts) -> bool:
+    return facts.lags <= WRITTEN_LAGS and len(facts.origins) <= WRITTEN_ORIGINS
 
 
 def _panel(
@@ -27,9 +31,13 @@ def _panel(
     *,
     centre: float = 0.0,
     key: Callable[[Row], Any] | None = None,
+    sign: Callable[[Row], str] | None = None,
     steps: bool = False,
 ) -> tuple[Panel]:
-    """`cells` has a row for each origin and development. With `steps` the columns lie between the lags."""
+    """`cells` has a row for each origin and development. `sign` stands in for `text` where there is no room.
+
+    With `steps` the columns lie between the lags.
+    """
     lags = range(1, facts.lags + (not steps))
     found = {(row["origin"], row["development"]): row for row in cells.iter_rows(named=True)}
 
@@ -39,12 +47,11 @@ def _panel(
             for origin in facts.origins
         )
 
-    written = facts.lags <= WRITTEN_LAGS and len(facts.origins) <= WRITTEN_ORIGINS
     heat = Heatmap(
         cells=grid(lambda row: row[colour], None),
         low=centre - reach,
         high=centre + reach,
-        texts=grid(text, "") if written else (),
+        texts=grid(text, "") if _has_room(facts) else grid(sign, "") if sign else (),
         keys=grid(key, None) if key else (),
     )
     title = f"From development {facts.grain}" if steps else f"Development {facts.grain}"
@@ -87,6 +94,9 @@ def link_ratios(facts: Facts, finding: Finding) -> Chart:
         figure = "–" if ratio is None else f"{ratio:.2f}" if abs(ratio) < 10 else wording.figure(ratio, 2)
         return figure if row["used"] else f"({figure})"
 
+    def sign(row: Row) -> str:
+        return "" if row["used"] else "×"
+
     def key(row: Row) -> Row | None:
         return {"origin": row["origin"], "development": row["development"]} if row["has_peers"] else None
 
@@ -96,12 +106,12 @@ def link_ratios(facts: Facts, finding: Finding) -> Chart:
         id="link_ratios",
         title=titles.get(finding.status, "Recent origins develop at a different pace from older ones"),
         subtitle="Link ratios: plum is above the column's factor, teal below"
-        + f"; {left_out:,} left out, uncoloured and in brackets" * bool(left_out),
+        + f"; {left_out:,} left out, {'in brackets' if _has_room(facts) else 'crossed'}" * bool(left_out),
         summary=f"Each cell is an origin's growth from one lag to the next. {finding.headline}",
         table="link_ratios",
         finding=finding.id,
         toggles="exclude",
-        panels=_panel(facts, cells, "shade", _reach(cells["shade"]), text, key=key, steps=True),
+        panels=_panel(facts, cells, "shade", _reach(cells["shade"]), text, key=key, sign=sign, steps=True),
     )
 
 
@@ -124,7 +134,7 @@ def triangle(facts: Facts) -> Chart:
     return Chart(
         id="triangle",
         title=f"The triangle as read holds {facts.params.rounded(sum(facts.tables['origins']['latest']))} to date",
-        subtitle=f"Cumulative {facts.amounts}{unit}",
+        subtitle=f"Cumulative {facts.amounts}{unit * _has_room(facts)}",
         summary=f"Origins run down and lags across; darker is more, and a blank past cell is unknown. "
         f"{facts.reading['readings']}",
         table="triangle",
