@@ -87,7 +87,7 @@ def lay_out(chart: Chart, full_width: float = WIDTH) -> Layout:
 def _left_margin(panel: Panel, y: Scale) -> float:
     ticks = 0 if panel.y.hidden else max(map(len, y.ticks.values()), default=0)
     names = max((len(shortened(mark.name, 20)) + 5.5 for mark in panel.marks if isinstance(mark, Counts)), default=0)
-    return max(LETTER * ticks + 12 + 22 * bool(panel.y.title), LETTER * names, 16)
+    return max(LETTER * ticks + 16 + 22 * bool(panel.y.title), LETTER * names, 16)
 
 
 def _labels(panel: Panel, x: Scale, y: Scale, width: float) -> list[Words]:

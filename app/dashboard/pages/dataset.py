@@ -83,7 +83,7 @@ def _suited(dataset: Dataset, chosen: AnyStudy | None) -> html.Section:
         for study in offered
     ]
     others = [
-        html.A(study.title, href=f"/data/{dataset.id}?study={study.name}") for study in studies if study is not chosen
+        html.A(study.title, href=f"/data/{dataset.id}?study={study.name}") for study in studies if study not in offered
     ]
     prompt = (
         "Or match its columns for: " if offered else "Its headings match no study. Choose one, and match the columns: "

@@ -24,6 +24,7 @@ LAG = re.compile(
 _YEAR = re.compile(r"'?(?:[aurpf]w?y[\W_]*)?([0-9]{1,4}|[12][,. ][0-9]{3})(?:[.,]0{1,2})?\s*\**", re.IGNORECASE)
 _QUARTER = re.compile(r"([0-9]{4})[\W_]*q\s*([1-4])\s*\**|(?:q([1-4])|([1-4])q)[\W_]*([0-9]{4})\s*\**", re.IGNORECASE)
 _DATE = re.compile(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}([ T][0-9:.]+)?|[0-9]{1,2}[-/. ]\w{1,9}[-/. ][0-9]{4}")
+_SPLIT_YEAR = re.compile(r"([0-9]{4})\s*[-–/]\s*(?:[0-9]{2})?([0-9]{2})")
 _FIRST_YEAR = 1000
 
 
@@ -73,7 +74,13 @@ class Grain:
 
 
 def is_period(text: str) -> bool:
-    return any(form.fullmatch(text) for form in (_YEAR, _QUARTER, _DATE))
+    return any(form.fullmatch(_starting_year(text)) for form in (_YEAR, _QUARTER, _DATE))
+
+
+def _starting_year(label: str) -> str:
+    """2019/20 is known by 2019. A month such as 2019/03 is left as it is."""
+    split = _SPLIT_YEAR.fullmatch(label)
+    return split[1] if split and (int(split[1]) + 1) % 100 == int(split[2]) else label
 
 
 def check_span(name: str, count: int, what: str) -> None:
@@ -83,7 +90,8 @@ def check_span(name: str, count: int, what: str) -> None:
 
 def read_periods(cells: Cells) -> tuple[Ints, Grain]:
     """Years, quarters, or a date within each."""
-    labels, rows, example = _labels(cells)
+    written, rows, example = _labels(cells)
+    labels = [_starting_year(label) for label in written]
     for index, label in enumerate(labels):
         if not is_period(label):
             raise InputError(f"{example(index)}, which is not a year or a quarter. Write it like 2019 or 2019Q3.")

@@ -96,6 +96,16 @@ def test_a_workbook_is_read_from_the_sheet_that_holds_a_triangle(read, tmp_path)
     assert_array_equal(read(tmp_path / "t.xlsx").triangle.cumulative.round(9), frame.round(9))
 
 
+@pytest.mark.parametrize("label", [lambda year: f"{year}/{year - 1999}", lambda year: f"{year}-{year + 1}"])
+def test_a_split_year_is_known_by_its_first(read, label):
+    wide = "origin,1,2,3\n" + "".join(f"{label(int(row[:4]))}{row[4:]}\n" for row in WIDE.splitlines()[1:])
+
+    for source in (wide, long(lambda i, j: j + 1, label)):
+        triangle = read(source, cumulative=True).triangle
+        assert triangle.origins == ("2021", "2022", "2023")
+        assert_array_equal(triangle.cumulative, PAID)
+
+
 def test_quarters_are_placed_by_their_labels(read):
     triangle = read("q,3,6,9,premium\n2020 Q1,5,,,9\n2019Q3,1,2,(3),7\n2019-Q4,0,4,,8\n").triangle
 
