@@ -61,7 +61,8 @@ def generate(
     shape = (count, *means.shape)
     if reference == "gamma":
         return rng.gamma(cv**-2, means * cv**2, shape).cumsum(axis=2)
-    return book.dispersion * rng.poisson(means / book.dispersion, shape).cumsum(axis=2, dtype=np.float64)
+    amounts: Floats = book.dispersion * rng.poisson(means / book.dispersion, shape).cumsum(axis=2, dtype=np.float64)
+    return amounts
 
 
 def past_of(full: Floats, periods: int) -> Floats:

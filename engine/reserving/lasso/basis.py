@@ -73,7 +73,8 @@ class Design:
 
     def products(self, values: Floats) -> Floats:
         """X' values, for every term."""
-        return self._totals(values) * self._basis.scales
+        values: Floats = self._totals(values) * self._basis.scales
+        return values
 
     def _totals(self, values: Floats) -> Floats:
         sizes, ramps = self._sizes, self._basis.ramps
@@ -91,4 +92,5 @@ class Design:
         order = np.lexsort(keys)
         first = np.zeros(len(order), dtype=bool)
         first[order] = np.diff(keys[:, order], prepend=np.nan).any(axis=0)
-        return first & (keys[-1] > 0)
+        kept: Bools = first & (keys[-1] > 0)
+        return kept
