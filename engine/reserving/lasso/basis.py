@@ -73,8 +73,8 @@ class Design:
 
     def products(self, values: Floats) -> Floats:
         """X' values, for every term."""
-        values: Floats = self._totals(values) * self._basis.scales
-        return values
+        products: Floats = self._totals(values) * self._basis.scales
+        return products
 
     def _totals(self, values: Floats) -> Floats:
         sizes, ramps = self._sizes, self._basis.ramps
