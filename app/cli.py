@@ -142,6 +142,26 @@ def replay(
     raise typer.Exit(0 if report.agrees else 1)
 
 
+@cli.command()
+def backup(
+    archive: Annotated[Path, typer.Argument(metavar="FILE.zip", help="The file to write.")], home: Home = None
+) -> None:
+    """Save the database and the uploaded files. The server may be running."""
+    from app.store.backup import back_up
+
+    back_up(_settings(home), archive)
+    print(f"Saved {archive}. It holds the uploaded files, so keep it as safe as they are.")
+
+
+@cli.command()
+def restore(archive: Annotated[Path, typer.Argument(metavar="FILE.zip", help="A backup.")], home: Home = None) -> None:
+    """Unpack a backup into a new home."""
+    from app.store.backup import restore as unpack
+
+    unpack(settings := _settings(home), archive)
+    print(f"Restored into {settings.home}.")
+
+
 @user.command("add")
 def add_user(name: str, role: Annotated[Role, typer.Option()], home: Home = None) -> None:
     """Add an account, and print its invitation link."""
