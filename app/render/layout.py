@@ -24,6 +24,8 @@ HEAT = (COLOURS["teal"], "#FFFFFF", "#C0558E")
 BAND_OPACITY, ZONE_OPACITY, FADED_OPACITY = 0.14, 0.11, 0.35
 
 WIDTH, PANEL_HEIGHT = 480, 230
+# As a share of the whole chart, since long labels can leave the plot too narrow for a legend.
+LEGEND_X = 0.03
 FONT, LETTER, ROW, GAP = 12, 6.5, 16, 5
 # From the foot of a panel: the axis title, then any rows of counts.
 TITLE_DROP, COUNTS_DROP = 24, 46

@@ -37,7 +37,13 @@ def figure(chart: Chart) -> Json:
         top, foot = 1 - frame.top / plan.height, 1 - (frame.top + frame.height) / plan.height
         page[f"xaxis{suffix}"] = _axis(frame.x) | {"anchor": f"y{suffix}", "showgrid": False, "showline": True}
         page[f"yaxis{suffix}"] = _axis(frame.y) | {"anchor": f"x{suffix}", "domain": [foot, top]}
-        page[f"legend{suffix}"] = {"orientation": "h", "x": 0, "y": top + 16 / plan.height, "yanchor": "bottom"}
+        page[f"legend{suffix}"] = {
+            "orientation": "h",
+            "xref": "container",
+            "x": layout.LEGEND_X,
+            "y": top + 16 / plan.height,
+            "yanchor": "bottom",
+        }
         page["annotations"] += [_annotation(words, suffix) for words in frame.words]
         if frame.panel.y.title:
             title = Words(shortened(frame.panel.y.title, 40), layout.MUTED, 0, 0.5, right=10 - plan.left)

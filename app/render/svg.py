@@ -47,7 +47,7 @@ def svg(chart: Chart, full_width: float = layout.WIDTH) -> str:
         for frame in plan.frames:
             foot = 1 - (frame.top + frame.height) / plan.height
             axes = figure.add_axes((left, foot, width, frame.height / plan.height))
-            _draw_panel(axes, frame)
+            _draw_panel(axes, frame, legend_x=(layout.LEGEND_X - left) / width)
             _write(
                 axes, Words(shortened(frame.panel.y.title, 40), layout.MUTED, 0, 0.5, right=10 - plan.left), rotation=90
             )
@@ -56,7 +56,7 @@ def svg(chart: Chart, full_width: float = layout.WIDTH) -> str:
     return drawing.getvalue()
 
 
-def _draw_panel(axes: Axes, frame: Frame) -> None:
+def _draw_panel(axes: Axes, frame: Frame, legend_x: float) -> None:
     axes.set(xscale="log" if frame.x.axis.log else "linear", yscale="log" if frame.y.axis.log else "linear")
     keyed = [(_draw(axes, mark), getattr(mark, "name", "")) for mark in frame.panel.marks]
     for axis, scale in ((axes.xaxis, frame.x), (axes.yaxis, frame.y)):
@@ -71,7 +71,7 @@ def _draw_panel(axes: Axes, frame: Frame) -> None:
         _write(axes, words)
     if frame.panel.legend:
         entries = [(drawn, shortened(name)) for drawn, name in keyed if drawn and name]
-        place = (0, 1 + 12 / frame.height)
+        place = (legend_x, 1 + 12 / frame.height)
         axes.legend(*zip(*entries, strict=True), loc=place, ncols=5, frameon=False, columnspacing=1, handlelength=1.2)
 
 
