@@ -181,6 +181,14 @@ def reset_user(name: str, home: Home = None) -> None:
     _print_invitation(name, accounts.invite(_operator(home), name, reset=True))
 
 
+@user.command("disable")
+def disable_user(name: str, home: Home = None) -> None:
+    """End an account's password, sessions, tokens and links. 'user reset' lets them back."""
+    from app.services import accounts
+
+    accounts.disable(_operator(home), name)
+
+
 @token.command("create")
 def create_token(name: str, home: Home = None) -> None:
     """Print a new API token for an account."""

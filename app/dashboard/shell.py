@@ -110,10 +110,11 @@ def _sidebar(caller: Caller, page: Page) -> list[Any]:
         if review
         else {"Board summary": "/"}
     )
+    people = {"People": "/people"} if caller.is_at_least("admin") else {}
     groups = [
         (review.name if review else "Review", own),
         ("Explore", explore | {"Runs": "/runs", "Reviews": "/reviews"}),
-        (caller.name, {"Glossary": "/glossary", "Account": "/account"}),
+        (caller.name, {"Glossary": "/glossary", **people, "Account": "/account"}),
     ]
     return [
         html.A("Tailwise", href="/", className="brand"),

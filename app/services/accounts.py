@@ -53,6 +53,34 @@ def invite(caller: Caller, name: str, *, reset: bool = False) -> str:
 
 
 @needs("admin")
+def disable(caller: Caller, name: str) -> None:
+    """End every way in. The account stays, since the record names it, and a new link lets them back."""
+    with caller.site.sessions.begin() as db:
+        account = _named(db, name)
+        if account.id == caller.id:
+            raise Conflict("You cannot disable your own account. Ask another admin.")
+        account.password_hash = None
+        db.execute(delete(Credential).filter_by(account_id=account.id))
+        activity.record(db, caller, f"Disabled {account.name}")
+
+
+@needs("admin")
+def enabled(caller: Caller) -> set[str]:
+    """The ids of the accounts that have a password, a session, a token or a link."""
+    has_way_in = Account.password_hash.is_not(None) | Account.id.in_(select(Credential.account_id))
+    with caller.site.sessions() as db:
+        return set(db.scalars(select(Account.id).where(has_way_in)))
+
+
+@needs("admin")
+def name_of(caller: Caller, account_id: str) -> str:
+    with caller.site.sessions() as db:
+        if account := db.get(Account, account_id):
+            return account.name
+    raise NotFound("There is no such account.")
+
+
+@needs("admin")
 def first_admin_link(caller: Caller) -> str | None:
     """A way in, for as long as no admin has a password."""
     admins = [account for account in listed(caller) if account.role == "admin"]

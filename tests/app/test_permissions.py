@@ -89,6 +89,7 @@ PAGES = {
     "/reviews/{review_id}/findings/{test_id}/{finding_id} /reviews/{review_id}/plan /reviews/{review_id}/judgements "
     "/reviews/{review_id}/packs /reviews/{review_id}/changes /reviews/{review_id}/record",
     "analyst": "/data /data/{dataset_id} /studies /studies/{study} /activity /reviews/{review_id}/settings",
+    "admin": "/people",
 }
 TABLE = {"run": "{run_id}", "study": None, "params": {}, "table": "summary", "kind": "csv"}
 WORLD = {"choices": {}, "worlds": {}, "more": False}
@@ -145,6 +146,9 @@ FORMS = [
     ("delete_run", "analyst", "{run_id}", {}),
     ("delete_dataset", "analyst", "{dataset_id}", {}),
     ("erase_dataset", "admin", "{dataset_id}", {}),
+    ("invite_person", "admin", "", {"name": "New", "role": "viewer"}),
+    ("reset_person", "admin", "{account_id}", {}),
+    ("disable_person", "admin", "{account_id}", {}),
     ("revoke_tokens", "outsider", "", {}),
 ]
 
@@ -154,6 +158,7 @@ def ids(analyst, viewer, signer, cycle, extract, survival_run):
     test = cycle.attach(survival_run.id)
     finding = cycle.summary()["weaknesses"][0]["finding_id"]
     return {
+        "account_id": signer.caller.id,
         "review_id": cycle.id,
         "model_id": cycle.model,
         "test_id": test,

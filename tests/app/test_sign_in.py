@@ -5,7 +5,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import update
 
 from app.services import accounts, sign_in
-from app.services.access import operator
+from app.services.access import Conflict, operator
 from app.store.models import Credential, now
 
 PASSWORD = "a long enough phrase"
@@ -31,6 +31,22 @@ def test_only_health_is_open_without_signing_in(app):
     assert stranger.get("/api/runs", headers={"authorization": "Bearer guess"}).status_code == 401
     assert stranger.post("/_dash-update-component", json={}).status_code == 401
     assert stranger.get("/what-if?history=20").headers["location"] == "/sign-in?next=%2Fwhat-if%3Fhistory%3D20"
+
+
+def test_a_disabled_account_is_out_at_once_until_it_is_invited_again(app, site, analyst, browser):
+    link = accounts.invite(operator(site), "Analyst")
+
+    accounts.disable(operator(site), "Analyst")
+
+    assert analyst.http.get("/api/runs").status_code == browser.get("/api/runs").status_code == 401
+    assert attempt(app).is_client_error
+    assert TestClient(app).post(link).is_client_error
+    assert browser.post(accounts.invite(operator(site), "Analyst")).url.path == "/password"
+
+
+def test_an_admin_cannot_shut_themselves_out(join):
+    with pytest.raises(Conflict, match="your own"):
+        accounts.disable(join("Head", "admin").caller, "head")
 
 
 def test_a_link_works_once_and_looking_at_an_invitation_does_not_spend_it(app, site, analyst):
