@@ -33,6 +33,9 @@ class Control:
     widget: Literal["columns", "per_column", "grid"] | None = None
 
 
+EXPERT = Control(expert=True)
+
+
 def control_of(field: FieldInfo) -> Control:
     return next((part for part in field.metadata if isinstance(part, Control)), Control())
 
@@ -46,7 +49,7 @@ class Params(BaseModel):
     scale: Annotated[Scale | None, Control(labels=UNITS)] = Field(
         None, title="Money is in", description="The unit of the amounts in the file and the settings."
     )
-    seed: Annotated[int, Control(expert=True)] = Field(
+    seed: Annotated[int, EXPERT] = Field(
         DEFAULT_SEED, ge=0, lt=2**53, title="Random seed", description="The same seed gives the same numbers."
     )
     pass_marks: Annotated[dict[str, dict[str, float]], Control(hidden=True)] = Field(

@@ -70,7 +70,8 @@ def _open_to_viewers(run: Run, live: Live, value: Any) -> bool:
     if value is None:
         return False
     if live.choices:
-        return all(part in [choice.value for choice in live.choices] for part in value)
+        offered = [choice.value for choice in live.choices]
+        return all(part in offered for part in value)
     if live.low is None or live.high is None:
         return live.param not in registry.find(run.study).live_columns or set(value) <= set(_offered(run, live.param))
     # Only the slider's own stops: finer steps could isolate one record between two answers.

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from engine.params import Control
+from engine.params import EXPERT, Control
 from engine.reading.spec import FileParams
 
 ALIVE_WITH_END_DATE = {
@@ -27,14 +27,14 @@ class ExtractParams(FileParams):
     study_end: Annotated[Day | None, Control(of_the_file=True)] = Field(
         None, title="Study to", description="The last day to count. Leave it empty to go on to the extract date."
     )
-    pension_increase: Annotated[float, Control(expert=True)] = Field(
+    pension_increase: Annotated[float, EXPERT] = Field(
         0,
         ge=-0.2,
         le=0.5,
         title="Yearly pension increase",
         description="Brings ended pensions up to the extract date, as the living have had increases: 0.03 is 3%.",
     )
-    pension_bands: Annotated[list[float], Control(expert=True)] = Field(
+    pension_bands: Annotated[list[float], EXPERT] = Field(
         [5000, 15000],
         min_length=1,
         max_length=19,

@@ -6,13 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from engine.errors import InputError, Question
-from engine.params import Control, Params
+from engine.params import EXPERT, Control, Params
 from engine.reserving.catalogue import TITLES, MethodName, find
 from engine.reserving.method import Choices, Need
 from engine.reserving.triangle import Triangle
 from engine.study import TableSpec
 
-EXPERT = Control(expert=True)
 CALENDARS = {"none": "None", "trend": "A steady trend", "free": "One for each period"}
 INPUTS: dict[Need, str] = {
     "premium": "a premium column, with an amount for each origin",

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from engine.capital.copulas import FAMILIES
-from engine.params import Control, Params
+from engine.params import EXPERT, Control, Params
 
 Method = Literal[
     "gaussian_spearman",
@@ -29,7 +29,6 @@ METHODS: dict[str, str] = {
 }
 ORACLE = "oracle"
 USUAL_DF = 4.0
-EXPERT = Control(expert=True)
 
 
 class CopulaTestParams(Params):

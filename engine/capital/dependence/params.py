@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from engine.arrays import Floats
 from engine.capital.copulas import FAMILIES
 from engine.capital.dependence.matrix import Matrix, pasted
-from engine.params import Control
+from engine.params import EXPERT, Control
 from engine.reading.spec import FileParams
 
 Transform = Literal["none", "diff", "log_return"]
@@ -20,7 +20,7 @@ TRANSFORMS = {
     "none": "As it is (already a change)",
 }
 ORIENTATIONS = {"same": "The same way round", "opposite": "The other way round: its rise is the history's fall"}
-EXPERT, COLUMNS = Control(expert=True), Control(widget="columns")
+COLUMNS = Control(widget="columns")
 Level = Annotated[float, Field(ge=0.5, le=0.999999)]
 
 

@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from engine.capital.factors import LARGEST_VALUE
-from engine.params import Control
+from engine.params import EXPERT, Control
 from engine.reading.spec import FileParams
 
 CONVENTIONS = {"loss": "Losses or liabilities: higher is worse", "own_funds": "Own funds or profit: lower is worse"}
 REFINEMENTS = {"none": "None", "shift": "Shift", "rescale": "Rescale", "both": "Shift and rescale"}
 REFINED_ON = {"all": "All scenarios", "capital": "Scenarios near the SCR"}
-EXPERT = Control(expert=True)
 # The settings that the earlier test has of its own, each as earlier_NAME.
 OF_ITS_DATE = ("scr", "base", "proxy_scale", "proxy_base")
 

@@ -1,5 +1,7 @@
 """The proxy study, declared."""
 
+from dataclasses import replace
+
 from engine.capital import examples
 from engine.capital.proxy import scenarios
 from engine.capital.proxy.charts import describe
@@ -9,6 +11,17 @@ from engine.capital.proxy.params import ProxyParams
 from engine.capital.proxy.rules import RULES
 from engine.capital.proxy.tables import compute, seconds, thinned
 from engine.study import Input, Live, Study, TableSpec
+
+SCENARIOS = Input(
+    role="scenarios",
+    title="Out-of-sample scenarios",
+    help="One row for each scenario, with its result in the full (heavy) model and in the proxy. Risk factors "
+    "and the full model's standard error are optional. The example holds losses, with an SCR of 1,000.",
+    columns=scenarios.COLUMNS,
+    load=scenarios.load,
+    suits=scenarios.suits,
+    example=lambda: examples.out_of_sample(understates_tail=True),
+)
 
 STUDY = Study(
     name="proxy",
@@ -42,35 +55,22 @@ STUDY = Study(
     },
     rules=RULES,
     inputs=(
-        Input(
-            role="scenarios",
-            title="Out-of-sample scenarios",
-            help="One row for each scenario, with its result in the full (heavy) model and in the proxy. Risk factors "
-            "and the full model's standard error are optional. The example holds losses, with an SCR of 1,000.",
-            columns=scenarios.COLUMNS,
-            load=scenarios.load,
-            suits=scenarios.suits,
-            example=lambda: examples.out_of_sample(understates_tail=True),
-        ),
-        Input(
+        SCENARIOS,
+        replace(
+            SCENARIOS,
             role="calibration",
             title="Calibration scenarios",
             help="The scenarios that the proxy was fitted to, with the same columns, units and unstressed value. "
             "They show whether the fit holds up out of sample.",
-            columns=scenarios.COLUMNS,
-            load=scenarios.load,
-            suits=scenarios.suits,
             example=lambda: examples.out_of_sample(1000, seed=2),
             required=False,
         ),
-        Input(
+        replace(
+            SCENARIOS,
             role="earlier",
             title="Out-of-sample scenarios at an earlier date",
             help="For a proxy that has been rolled forward: its test when it was calibrated. It shows how much error "
             "the roll added. The example holds losses, with an SCR of 900.",
-            columns=scenarios.COLUMNS,
-            load=scenarios.load,
-            suits=scenarios.suits,
             example=lambda: examples.out_of_sample(scr=900, seed=3),
             required=False,
         ),

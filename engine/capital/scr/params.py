@@ -8,10 +8,9 @@ from pydantic import Field, field_validator
 from engine import wording
 from engine.capital.factors import LARGEST_VALUE
 from engine.capital.model.margins import Number, Text
-from engine.params import Control
+from engine.params import EXPERT, Control
 from engine.reading.spec import FileParams, Limits, Reading
 
-EXPERT = Control(expert=True)
 COPULAS = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
 USUAL_DF = 5.0
 YOUR_SCENARIO = "Your scenario"

@@ -9,7 +9,7 @@ from engine.ersatz.own_methods import MethodList, methods_field
 from engine.ersatz.params import Length, Level, PromiseParams, check_suited
 from engine.ersatz.references import Reference
 from engine.ersatz.worlds import Period
-from engine.params import Control
+from engine.params import EXPERT
 
 
 class ExceedanceParams(PromiseParams):
@@ -27,10 +27,10 @@ class ExceedanceParams(PromiseParams):
         title="Expected shortfall level",
         description="Give a level, such as 0.99, to test each method's average loss beyond that percentile too.",
     )
-    trials: Annotated[int, Control(expert=True)] = Field(
+    trials: Annotated[int, EXPERT] = Field(
         100_000, ge=1, le=10**9, title="Histories to generate", description="More take longer and leave less noise."
     )
-    charts: Annotated[bool, Control(expert=True)] = Field(
+    charts: Annotated[bool, EXPERT] = Field(
         True, title="All charts", description="Turn off to skip the fitted curves, other promises and the histogram."
     )
 

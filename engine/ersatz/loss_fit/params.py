@@ -8,7 +8,7 @@ from engine.ersatz.likelihood import CURVES
 from engine.ersatz.own_methods import MethodList, methods_field
 from engine.ersatz.params import Level, PromiseParams
 from engine.ersatz.series import SeriesParams
-from engine.params import Control
+from engine.params import EXPERT, Control
 
 LossKind = Literal["loss", "profit", "return", "price"]
 FamilyName = Literal["exponential", "lognormal", "gamma", "weibull", "gpd", "normal", "logistic", "t4"]
@@ -42,20 +42,20 @@ class LossFitParams(SeriesParams, PromiseParams):
     families: Annotated[list[FamilyName] | None, Control(labels=FAMILY_TITLES, expert=True)] = Field(
         None, title="Curves to test", description="Left blank, every curve that suits the data is tested for fit."
     )
-    threshold: Annotated[float | None, Control(expert=True)] = Field(
+    threshold: Annotated[float | None, EXPERT] = Field(
         None,
         ge=-1e100,
         le=1e100,
         title="The tail starts at a loss of",
         description="Left blank, the tail is the worst tenth of the losses.",
     )
-    starts: Annotated[list[Annotated[int, Field(ge=0)]] | None, Control(expert=True)] = Field(
+    starts: Annotated[list[Annotated[int, Field(ge=0)]] | None, EXPERT] = Field(
         None,
         max_length=1000,
         title="Later starts to try",
         description="How many of the oldest rows to leave out each time. Leave blank for the usual ones.",
     )
-    trials: Annotated[int, Control(expert=True)] = Field(
+    trials: Annotated[int, EXPERT] = Field(
         999, ge=99, le=10**6, title="Samples for each test of fit", description="More take longer and leave less noise."
     )
 

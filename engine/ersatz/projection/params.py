@@ -6,7 +6,7 @@ from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
 from engine.ersatz.params import HIGHEST_CONFIDENCE, alpha_of
 from engine.ersatz.series import SeriesParams
-from engine.params import Control
+from engine.params import EXPERT, Control
 
 FEWEST_RATES, MOST_RATES, LONGEST_HORIZON = 5, 1000, 100
 USUAL_HISTORIES = (10, 20, 50)
@@ -62,7 +62,7 @@ class ProjectionParams(SeriesParams):
         title="Yearly shock, if no file",
         description="The standard deviation of a year's surprise, as a fraction.",
     )
-    trials: Annotated[int, Control(expert=True)] = Field(
+    trials: Annotated[int, EXPERT] = Field(
         100_000, ge=1, le=10**9, title="Histories to generate", description="More take longer and leave less noise."
     )
 

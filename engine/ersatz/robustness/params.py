@@ -11,7 +11,7 @@ from engine.ersatz.own_methods import MethodList, methods_field
 from engine.ersatz.params import Length, Level, PromiseParams, alpha_of, check_suited
 from engine.ersatz.references import FAMILIES, Reference
 from engine.ersatz.worlds import Period
-from engine.params import Control
+from engine.params import EXPERT
 
 USUAL_METHODS = ("lognormal_mle", "lognormal_adjusted", "gpd_mle")
 USUAL_SHAPES = {"lognormal": (0.5, 1, 1.5), "gpd": (0, 0.25, 0.5)}
@@ -71,7 +71,7 @@ class RobustnessParams(PromiseParams):
         title="Standard to hold",
         description="The confidence to be delivered whichever model is true. Left blank, it is the confidence above.",
     )
-    trials: Annotated[int, Control(expert=True)] = Field(
+    trials: Annotated[int, EXPERT] = Field(
         20_000, ge=1, le=10**9, title="Histories for each case", description="More take longer and leave less noise."
     )
 

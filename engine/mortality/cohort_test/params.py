@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from engine.params import Control, Params
+from engine.params import EXPERT, Params
 
 LAST_YEAR, LAST_PROJECTED_YEAR = 2020, 2050
 
@@ -28,7 +28,7 @@ class CohortParams(Params):
     min_age: int = Field(60, ge=0, le=119, title="Youngest age", description="The first age in the data.")
     max_age: int = Field(89, ge=1, le=120, title="Oldest age", description="The last age in the data.")
     years: int = Field(30, ge=3, le=100, title="Years of data", description=f"Calendar years, ending in {LAST_YEAR}.")
-    trials: Annotated[int, Control(expert=True)] = Field(
+    trials: Annotated[int, EXPERT] = Field(
         200, ge=1, le=10**9, title="Histories to generate", description="More take longer and leave less noise."
     )
 

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from engine.mortality.params import ExtractParams
-from engine.params import Control
+from engine.params import EXPERT, Control
 
 LawName = Literal["gompertz", "makeham", "perks", "beard", "makeham_beard", "hermite"]
 LAW_NAMES = {
@@ -37,14 +37,14 @@ class GraduationParams(ExtractParams):
         title="Quote rates for",
         description="The value of each risk factor. Otherwise its first level is used, or the average of a number.",
     )
-    start_age: Annotated[int | None, Control(expert=True)] = Field(
+    start_age: Annotated[int | None, EXPERT] = Field(
         None,
         ge=0,
         le=114,
         title="Start age",
         description="Life before this age is left out. If empty, the first age from 60 with enough lives.",
     )
-    trials: Annotated[int, Control(expert=True)] = Field(
+    trials: Annotated[int, EXPERT] = Field(
         10_000,
         ge=100,
         le=1_000_000,

@@ -3,7 +3,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from engine.mortality.params import ExtractParams
-from engine.params import Control
+from engine.params import EXPERT, Control
 
 
 class SurvivalParams(ExtractParams):
@@ -20,7 +20,7 @@ class SurvivalParams(ExtractParams):
         title="Start age",
         description="The curves follow those alive at this age. If empty, the first from 60 with enough lives.",
     )
-    horizon_age: Annotated[float, Control(expert=True)] = Field(
+    horizon_age: Annotated[float, EXPERT] = Field(
         100, gt=0, le=130, title="Count years of life up to age", description="Life expectancy stops at this age."
     )
 

@@ -49,11 +49,6 @@ class TriangleFile:
         contents = self.read()
         return _from_origin(contents) if isinstance(contents, Entries) else contents
 
-    @property
-    def amount_columns(self) -> tuple[str, ...]:
-        """What the param `value` may name."""
-        return self.contents.offered if isinstance(self.contents, Entries) else ()
-
     @cached_property
     def cells(self) -> pl.DataFrame:
         """Origins by lags: the likeliest amounts, of the first square if there are several. Claims go by year."""

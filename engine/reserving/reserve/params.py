@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Field
 from typing_extensions import TypeAliasType
 
 from engine.errors import Value
-from engine.params import Control
+from engine.params import EXPERT, Control
 from engine.reserving.catalogue import TITLES, MethodName
-from engine.reserving.method_params import EXPERT, MethodParams
+from engine.reserving.method_params import MethodParams
 from engine.reserving.reading.params import TriangleParams
 
 FITTED_TO = {"reserve": "The reserve", "ultimate": "The ultimate"}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from engine.params import Control
+from engine.params import EXPERT, Control
 from engine.reserving.catalogue import TITLES, MethodName
 from engine.reserving.method_params import MethodParams
 from engine.reserving.reading.params import TriangleParams
@@ -20,7 +20,6 @@ WORLDS: dict[Reference, str] = {
     "claims": "Single claims, settling faster each year",
 }
 FITTED_TO = {"reserve": "The reserve", "ultimate": "The ultimate, as in Meyers's study"}
-EXPERT = Control(expert=True)
 
 
 class _OwnParams(TriangleParams):
