@@ -16,6 +16,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("tailwise", appauthor=False))
     database_url: str | None = None
+    dask_scheduler: str | None = None
     max_upload_bytes: PositiveInt = Limits.file_bytes
     max_unpacked_bytes: PositiveInt = Limits.unpacked_bytes
     max_rows: PositiveInt = Limits.rows
