@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from sqlalchemy.orm import sessionmaker
-
 from app.jobs import Jobs
 from app.settings import Settings
-from app.store.database import open_database
+from app.store.database import Sessions, open_database
 from app.store.files import Files
 from engine import data, registry
 from engine.errors import Refusal
@@ -30,7 +28,7 @@ class Site:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.settings = settings
         self.database = open_database(settings)
-        self.sessions = sessionmaker(self.database, expire_on_commit=False)
+        self.sessions = Sessions(self.database, expire_on_commit=False)
         self.files = Files(settings.home)
         self.jobs = jobs(settings, self.sessions, self.files)
         self._turns = threading.BoundedSemaphore(TURNS_AT_ONCE)

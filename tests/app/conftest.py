@@ -37,8 +37,8 @@ class Person:
 
 
 @pytest.fixture
-def site(tmp_path):
-    site = Site(Settings(home=tmp_path / "home"), Inline)
+def site(tmp_path, database_url):
+    site = Site(Settings(home=tmp_path / "home", database_url=database_url), Inline)
     yield site
     site.database.dispose()
 
