@@ -100,14 +100,13 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run one study, with no server or database."""
-    from app import arguments
+    from app import arguments, cluster
     from engine import InputError, runner
-    from engine.simulation import Job
 
-    files = arguments.files(study, data or [])
-    prepared = runner.prepare(study, files, arguments.params(params, setting or []), _settings(None).limits)
-    with _progress(prepared.seconds) as report:
-        result = prepared.execute(Job(progress=report))
+    settings, files = _settings(None), arguments.files(study, data or [])
+    prepared = runner.prepare(study, files, arguments.params(params, setting or []), settings.limits)
+    with _progress(prepared.seconds) as report, cluster.job(settings, report) as job:
+        result = prepared.execute(job)
     if as_json:
         sys.stdout.buffer.write(f"{result.to_json()}\n".encode())
         return
@@ -126,15 +125,15 @@ def replay(
     ] = Path(),
 ) -> None:
     """Recompute a pack's runs from their data. Exits 0 only if all agree, and otherwise 1."""
+    from app import cluster
     from app.packs.replay import replay as recompute
     from engine.reading.grid import check_bytes
-    from engine.simulation import Job
     from engine.wording import printable
 
-    limits = _settings(None).limits
-    check_bytes(pack.name, pack.stat().st_size, limits.unpacked_bytes)
-    with _progress(expected_seconds=5) as progress:
-        report = recompute(pack.read_bytes(), data_dir, limits, Job(progress=progress))
+    settings = _settings(None)
+    check_bytes(pack.name, pack.stat().st_size, settings.limits.unpacked_bytes)
+    with _progress(expected_seconds=5) as progress, cluster.job(settings, progress) as job:
+        report = recompute(pack.read_bytes(), data_dir, settings.limits, job)
     lines = [report.title, f"SHA-256 {report.sha256}", ""]
     for check in report.checks:
         lines += [f"{check.outcome:<14}{check.subject}", *(f"{'':<14}{note}" for note in check.notes)]

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from app import cluster
 from app.settings import Settings
 from engine import InputError, registry, runner
 from engine.errors import Value
@@ -75,9 +76,12 @@ def _work(pipe: Connection, settings: Settings) -> None:
     with suppress(EOFError, BrokenPipeError):
         task: Task = pipe.recv()
         try:
-            pipe.send(task(Job(progress=report)))
+            with cluster.job(settings, report) as job:
+                pipe.send(task(job))
         except InputError as error:
             pipe.send(error)
+        except cluster.ClusterError as error:
+            pipe.send(InputError(str(error)))
         except MemoryError:
             pipe.send(InputError(OUT_OF_MEMORY))
         except Exception as error:

@@ -1,18 +1,21 @@
 """The one Monte Carlo loop: seeded chunks on an executor, with progress and cancellation."""
 
 import os
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 Outcome = TypeVar("Outcome")
 
-# Chunks submitted ahead of the one being read. It bounds memory, however many trials there are.
+# Chunks submitted to threads ahead of the one being read. It bounds memory, however many trials there are.
 CHUNKS_AHEAD = 2 * (os.cpu_count() or 1)
 
 
@@ -21,11 +24,21 @@ def threads() -> Executor:
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="simulation")
 
 
+class Remote(ABC):
+    """Other machines. A kernel and all that is bound into it are sent to them, so it must hold no record-level data."""
+
+    @abstractmethod
+    def outcomes(
+        self, kernel: Callable[["Chunk"], Outcome], chunks: Iterator["Chunk"], count: int
+    ) -> Generator[Outcome, None, None]:
+        """`kernel` of each of the `count` chunks, in order."""
+
+
 @dataclass(frozen=True)
 class Job:
     """Where chunks run, and who is told the share done. `progress` cancels the work by raising."""
 
-    executor: Executor = field(default_factory=threads)
+    executor: Executor | Remote = field(default_factory=threads)
     progress: Callable[[float], None] = lambda _share: None
 
 
@@ -47,15 +60,35 @@ def chunk_sizes(trials: int, most: int) -> list[int]:
 
 def simulate(kernel: Callable[[Chunk], Outcome], sizes: Sequence[int], *, seed: int, job: Job) -> Iterator[Outcome]:
     """Yield `kernel` of each chunk, in order. It must pickle: a module-level function, or a partial of one."""
-    pending: deque[Future[Outcome]] = deque()
-    submitted = 0
-    try:
-        for done in range(1, len(sizes) + 1):
-            while submitted < len(sizes) and len(pending) < CHUNKS_AHEAD:
-                pending.append(job.executor.submit(kernel, Chunk(seed, submitted, sizes[submitted])))
-                submitted += 1
-            yield pending.popleft().result()
+    chunks = (Chunk(seed, index, size) for index, size in enumerate(sizes))
+    if isinstance(job.executor, Remote):
+        outcomes = job.executor.outcomes(kernel, chunks, len(sizes))
+    else:
+        outcomes = _here(job.executor, kernel, chunks)
+    with closing(outcomes):
+        for done, outcome in enumerate(outcomes, 1):
+            yield outcome
             job.progress(done / len(sizes))
+
+
+def _here(
+    executor: Executor, kernel: Callable[[Chunk], Outcome], chunks: Iterator[Chunk]
+) -> Generator[Outcome, None, None]:
+    with closing(in_order((executor.submit(kernel, chunk) for chunk in chunks), lambda: CHUNKS_AHEAD)) as futures:
+        yield from (future.result() for future in futures)
+
+
+def in_order(
+    submitting: Iterator[Future[Outcome]], window: Callable[[], int]
+) -> Generator[Future[Outcome], None, None]:
+    """Keep `window()` futures submitted, and yield the oldest. Closing it cancels the rest."""
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        while True:
+            pending.extend(islice(submitting, max(window() - len(pending), 0)))
+            if not pending:
+                return
+            yield pending.popleft()
     finally:
         for future in pending:
             future.cancel()

@@ -32,6 +32,10 @@ def available_methods() -> dict[str, Method]:
     return METHODS | {name: _as_method(own) for name, own in _installed().items()}
 
 
+def installed_versions() -> dict[str, str]:
+    return {f"method {name}": own.version for name, own in _installed().items()}
+
+
 def method_named(name: str) -> Method:
     """The method behind an item of a `MethodList`, or behind any available name."""
     return METHODS.get(name) or _as_method(name.own if isinstance(name, OwnName) else _installed()[name])

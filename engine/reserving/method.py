@@ -37,6 +37,10 @@ class Choices:
     # False where only the point estimate is scored, so that a method need not refit for its error.
     with_error: bool = True
 
+    @property
+    def chooses_links(self) -> bool:
+        return self.excluded is not None or self.last_n is not None
+
 
 @dataclass(frozen=True)
 class Estimate:

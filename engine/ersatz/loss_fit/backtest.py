@@ -27,7 +27,8 @@ def tables(params: LossFitParams, plan: Plan, window: int, job: Job) -> Tables:
     alpha, outcomes, rule = params.alpha, plan.history[window:], rules.BACKTEST.under(params)
     count, most = len(outcomes), max(1, CHUNK_LOSSES // window)
     kernel = partial(_forecast, plan.history, window, most, tuple(plan.methods.values()), alpha)
-    chunks = list(simulate(kernel, chunk_sizes(count, most), seed=params.seed, job=job))
+    # On this machine's threads whatever the job, since single losses are record-level.
+    chunks = list(simulate(kernel, chunk_sizes(count, most), seed=params.seed, job=Job(progress=job.progress)))
     rows, power, paths = [], [], []
     for place, name in enumerate(plan.methods):
         forecasts = np.concatenate([chunk[place][0] for chunk in chunks])

@@ -1,7 +1,9 @@
 """Run each method, apply the tail, and set the answers side by side."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,8 @@ from engine.reserving.method import CannotFitError, Choices, Estimate
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.work import Work
 from engine.reserving.tail import fitted_tail
-from engine.simulation import Chunk, Job
+from engine.reserving.triangle import Triangle
+from engine.simulation import Chunk, Job, simulate
 from engine.study import Tables
 
 PROBABILITIES = np.array([0.005, *np.arange(1, 100) / 100, 0.995])
@@ -65,15 +68,13 @@ def estimates(params: ReserveParams, work: Work, job: Job) -> Tables:
     shift = float(work.triangle.latest.sum()) * on_ultimate
     rows: dict[str, list[Row]] = {table: [] for table in COLUMNS}
     own_tables: Tables = {}
-    for done, name in enumerate(work.methods):
-        job.progress(done / len(work.methods))
-        try:
-            outcome = Outcome(_fit(name, params, work, work.choices), shift)
-        except CannotFitError as error:
+    for name, estimate in _fits(params, work, job):
+        if isinstance(estimate, CannotFitError):
             rows["summary"].append(
-                {"method": name, "status": "skipped", "basis": work.settled.basis, "note": str(error)}
+                {"method": name, "status": "skipped", "basis": work.settled.basis, "note": str(estimate)}
             )
             continue
+        outcome = Outcome(estimate, shift)
         for table, found in _rows(name, outcome, params, work).items():
             rows[table] += [{"method": name} | row for row in found]
         own_tables |= outcome.estimate.tables
@@ -84,16 +85,35 @@ def estimates(params: ReserveParams, work: Work, job: Job) -> Tables:
     }
 
 
-def _fit(name: MethodName, params: ReserveParams, work: Work, choices: Choices) -> Estimate:
+def _fits(params: ReserveParams, work: Work, job: Job) -> Iterator[tuple[MethodName, Estimate | CannotFitError]]:
+    """A method that simulates draws from one stream, so it is one chunk. Single claims never leave this process."""
+    sent = [name for name in work.methods if find(name).simulates and "claims" not in find(name).needs]
+    kernel = partial(_fit_chunk, sent, replace(work.triangle, claims=None), work.choices)
+    simulated = simulate(kernel, [params.trials] * len(sent), seed=params.seed, job=Job(job.executor))
+    for done, name in enumerate(work.methods):
+        job.progress(done / len(work.methods))
+        yield name, next(simulated) if name in sent else _fit(name, work.triangle, work.choices, params.seed)
+
+
+def _fit_chunk(
+    names: Sequence[MethodName], triangle: Triangle, choices: Choices, chunk: Chunk
+) -> Estimate | CannotFitError:
+    return _fit(names[chunk.index], triangle, choices, chunk.seed)
+
+
+def _fit(name: MethodName, triangle: Triangle, choices: Choices, seed: int) -> Estimate | CannotFitError:
     method = find(name)
-    if work.chooses_links and not method.honours_link_choices:
-        raise CannotFitError("It uses every cell, so it cannot follow a choice of link ratios.")
+    if choices.chooses_links and not method.honours_link_choices:
+        return CannotFitError("It uses every cell, so it cannot follow a choice of link ratios.")
     # A stream for each method, so that its draws do not depend on which others run.
-    rng = Chunk(params.seed, list(TITLES).index(name), params.trials).rng()
-    estimate = method.fit(work.triangle, choices, rng)
+    rng = Chunk(seed, list(TITLES).index(name), choices.draws).rng()
+    try:
+        estimate = method.fit(triangle, choices, rng)
+    except CannotFitError as error:
+        return error
     if not np.isfinite(estimate.reserves).all():
-        raise CannotFitError("It gives no finite reserve for these numbers.")
-    return estimate if method.own_tail else with_tail(estimate, work.triangle.latest, choices.tail)
+        return CannotFitError("It gives no finite reserve for these numbers.")
+    return estimate if method.own_tail else with_tail(estimate, triangle.latest, choices.tail)
 
 
 def with_tail(estimate: Estimate, latest: Floats, tail: float) -> Estimate:
@@ -113,7 +133,7 @@ def _rows(name: MethodName, outcome: Outcome, params: ReserveParams, work: Work)
     notes = list(estimate.notes)
     if tail != 1 and estimate.se is not None:
         notes.append("The error leaves out the tail's own uncertainty.")
-    if work.chooses_links:
+    if work.choices.chooses_links:
         notes.append(_links_note(name, params, work))
     quantiles = outcome.quantiles(PROBABILITIES)
     distribution = {} if quantiles is None else dict(zip(PROBABILITIES.tolist(), quantiles.tolist(), strict=True))
@@ -179,8 +199,8 @@ def _links_note(name: MethodName, params: ReserveParams, work: Work) -> str:
     plain = replace(work.choices, excluded=None, last_n=None)
     if params.tail == "exponential":
         plain = replace(plain, tail=fitted_tail(develop(work.triangle).factors, params.tail_from) or plain.tail)
-    try:
-        without = f"the reserve is {params.money(float(_fit(name, params, work, plain).reserves.sum()), 4)}"
-    except CannotFitError:
-        without = "the method cannot be fitted"
+    refit = _fit(name, work.triangle, plain, params.seed)
+    without = "the method cannot be fitted"
+    if isinstance(refit, Estimate):
+        without = f"the reserve is {params.money(float(refit.reserves.sum()), 4)}"
     return f"{' '.join(chosen)} With every link ratio, {without}."

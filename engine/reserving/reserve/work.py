@@ -48,10 +48,6 @@ class Work:
     def triangle(self) -> Triangle:
         return self.settled.triangle
 
-    @property
-    def chooses_links(self) -> bool:
-        return self.choices.excluded is not None or self.choices.last_n is not None
-
 
 def prepare(params: ReserveParams, loaded: Loaded) -> Work:
     settled = settle(loaded["triangle"], params)
