@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
@@ -15,7 +14,7 @@ from pydantic import ValidationError
 from app import render, resources, review
 from app.review.manifest import FORMAT, Manifest
 from engine import InputError, Result
-from engine.reading.grid import check_bytes
+from engine.reading import zips
 from engine.reading.spec import Limits
 from engine.result import release, versions
 
@@ -69,9 +68,13 @@ def member(archive: bytes, name: str) -> bytes:
 def unpack(archive: bytes, limits: Limits) -> Members:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as opened:
-            check_bytes("Unpacked, the pack", sum(part.file_size for part in opened.infolist()), limits.unpacked_bytes)
+            unpacking = zips.Unpacking(opened, "the pack", limits.unpacked_bytes)
+            for part in opened.infolist():
+                unpacking.check(part)
             return {part.filename: opened.read(part) for part in opened.infolist() if not part.is_dir()}
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except InputError:
+        raise
+    except zips.DAMAGE:
         raise InputError("This is not a pack, or it is damaged. Download its zip again.") from None
 
 
@@ -81,5 +84,5 @@ def manifest_in(members: Members) -> Manifest:
         if written["format"] > FORMAT:
             raise InputError("This pack was made by a later release of Tailwise. Upgrade to replay it.")
         return Manifest.model_validate(written)
-    except (KeyError, TypeError, UnicodeDecodeError, json.JSONDecodeError, ValidationError):
+    except (KeyError, TypeError, RecursionError, UnicodeDecodeError, json.JSONDecodeError, ValidationError):
         raise InputError(f"This pack's {MANIFEST} is missing or has been altered. Download its zip again.") from None

@@ -57,7 +57,7 @@ def replay(zipped: bytes, data_dir: Path, limits: Limits, job: Job) -> Report:
     title, sha256 = f"{manifest.review.name}. {manifest.standing}", hashlib.sha256(zipped).hexdigest()
     try:
         packed = archive.results_in(manifest, members)
-    except (KeyError, TypeError, ValueError, pl.exceptions.PolarsError):
+    except (KeyError, TypeError, ValueError, RecursionError, pl.exceptions.PolarsError):
         broken = Check(
             subject="The pack's own files", outcome="differs", notes=("A run's result is missing or altered.",)
         )

@@ -1,6 +1,8 @@
 """Uploading a file, and settling how it is to be read."""
 
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,9 +18,15 @@ from app.store.models import Dataset, Test, now
 from engine import InputError, registry
 from engine.errors import LimitError
 from engine.params import Params, merged, validated
+from engine.reading.sources import Grids, open_grids, unpacked_size
 from engine.reading.spec import NamedFile, Reading
-from engine.reading.table import open_table
+from engine.reading.table import Table, open_table
 from engine.study import Input, Opened
+
+# Reading takes several times a file's size in memory, so larger files than this wait for one another.
+SMALL_FILE_BYTES = 10**7
+_reading = threading.Lock()
+ROWS_TO_JUDGE_BY = 2000
 
 
 @dataclass(frozen=True)
@@ -61,14 +69,15 @@ def listed(caller: Caller) -> Sequence[Dataset]:
 @needs("analyst")
 def inspect(caller: Caller, dataset: Dataset, expected: Input | None) -> Inspection:
     site, table = caller.site, None
-    if dataset.size > site.settings.max_live_bytes:
+    if is_large(site, dataset):
         return Inspection(
             None, LimitError("This file is too large to preview. A study will read it in the background.")
         )
     try:
-        table = _open(site, site.files.of(dataset), Reading(**dataset.reading), expected)
-        if expected:
-            expected.load(table)
+        with turn_to_read(site, file := site.files.of(dataset)):
+            table = _open(site, file, Reading(**dataset.reading), expected)
+            if expected:
+                expected.load(table)
     except InputError as problem:
         return Inspection(table, problem)
     return Inspection(table, None)
@@ -118,6 +127,21 @@ def erase(caller: Caller, dataset_id: str) -> Dataset:
     return get(caller, dataset_id)
 
 
+def is_large(site: Site, dataset: Dataset) -> bool:
+    """Whether it is too much, once unpacked, to read in the web process."""
+    most = site.settings.max_live_bytes
+    try:
+        return dataset.size > most or _unpacked(site, site.files.of(dataset)) > most
+    except InputError:
+        # Reading it will say why it cannot be read.
+        return False
+
+
+def turn_to_read(site: Site, file: NamedFile) -> AbstractContextManager[object]:
+    """Held while the web process reads a file, so that several at once cannot exhaust its memory."""
+    return _reading if _unpacked(site, file) > SMALL_FILE_BYTES else nullcontext()
+
+
 def reading_for(reading: Reading, expected: Input | None) -> Reading:
     """Leave out what was said of columns that this input does not have."""
     names = {column.name for column in expected.columns} if expected else set()
@@ -146,26 +170,49 @@ def _within_limit(site: Site, name: str, chunks: Iterable[bytes], declared_bytes
         yield chunk
 
 
-def _open(site: Site, file: NamedFile, reading: Reading, expected: Input | None) -> Opened:
+def _unpacked(site: Site, file: NamedFile) -> int:
+    return unpacked_size(file, site.settings.limits, bool)
+
+
+def _open(site: Site, file: NamedFile | Grids, reading: Reading, expected: Input | None) -> Opened:
     reading, limits = reading_for(reading, expected), site.settings.limits
     return expected.open(file, reading, limits) if expected else open_table(file, (), reading, limits)
 
 
 def _suits(site: Site, file: NamedFile, reading: Reading) -> list[str]:
     """The studies whose main input this looks like. A file that none can open, and no answer would help, is refused."""
-    if file.path.stat().st_size > site.settings.max_live_bytes:
+    if _unpacked(site, file) > site.settings.max_live_bytes:
         return []
     studies = [study for study in registry.studies() if study.inputs]
-    # Several studies take the same input, which need be opened only once.
+    # Several studies take the same input, which need be tried only once.
     inputs = {id(study.inputs[0]): study.inputs[0] for study in studies}
-    suited, refusals = set(), []
-    for key, expected in inputs.items():
+    with turn_to_read(site, file):
+        suited = _suited(site, file, reading, list(inputs.values()))
+    return [study.name for study in studies if study.inputs[0] in suited]
+
+
+def _suited(site: Site, file: NamedFile, reading: Reading, inputs: list[Input]) -> list[Input]:
+    source: NamedFile | Grids
+    suited, refusals = [], []
+    try:
+        source = open_grids(file, site.settings.limits)
+    except LimitError:
+        raise
+    except InputError as refusal:
+        # What holds no table can still be an input that has no columns, such as a model in JSON.
+        source, refusals = file, [refusal]
+        inputs = [expected for expected in inputs if not expected.columns]
+    opened = False
+    for expected in inputs:
         try:
-            suited |= {key} if expected.suits(_open(site, file, reading, expected)) else set()
+            seen = _open(site, source, reading, expected)
+            suited += [expected] * expected.suits(seen.sample(ROWS_TO_JUDGE_BY) if isinstance(seen, Table) else seen)
+            opened = True
         except LimitError:
             raise
         except InputError as refusal:
-            refusals += [] if refusal.questions else [refusal]
-    if len(refusals) == len(inputs):
+            opened |= bool(refusal.questions)
+            refusals.append(refusal)
+    if not opened:
         raise refusals[0]
-    return [study.name for study in studies if id(study.inputs[0]) in suited]
+    return suited

@@ -7,14 +7,15 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from statistics import mode
+from typing import IO
 
 import charset_normalizer
 import numpy as np
 import polars as pl
 
 from engine.errors import InputError, LimitError
-from engine.reading.fields import Fields
-from engine.reading.grid import Grid, check_size
+from engine.reading.fields import Fields, breaks_outside_quotes
+from engine.reading.grid import Grid, check_size, in_bytes
 from engine.reading.spec import Limits
 
 # In order of preference: a comma is the likeliest to be there for another reason.
@@ -23,11 +24,35 @@ _NO_SEPARATOR = "\x1f"
 _OPENING_BYTES = 100_000
 _OPENING_ROWS = 200
 _MOST_PADDING = 50_000_000
+_BLOCK = 1 << 20
+# More than the largest capital model, which may be one line of JSON.
+LONGEST_LINE = 25 * 10**6
 _VALUE = re.compile(r"^\W*\d[\W\d]*$|\d[.,;/-]\d")
 _LONE_NUMBER = re.compile(r"\W*+[\d. ]++(,\d+|(,\d{3})+[.\d]*)\W*")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
 _MARKUP = re.compile(r'\s*(<[?!a-zA-Z][^>]*>\s*<|\[?\s*\{\s*")')
 _NO_TABLE = "{} is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet."
+
+
+def check_long_text(file: IO[bytes], name: str, limits: Limits) -> None:
+    """Refuse a text that is plainly past a limit, without holding it. `text_grid` makes the exact count."""
+    block = file.read(_BLOCK)
+    opening = re.sub(rb"\r\n?", b"\n", block.replace(b"\0", b""))
+    if opening.strip():
+        separator = _separator(opening.lstrip()[:_OPENING_BYTES].decode("latin-1"))
+        # The last row may be cut off inside quote marks.
+        widths = next(Fields.of(opening, separator).widths())
+        check_size(name, limits, columns=int(widths[: min(len(widths) - 1, _OPENING_ROWS)].max(initial=0)))
+    rows = quotes = line = 0
+    while block:
+        ends = b"\n" if b"\n" in block else b"\r"
+        if line + (block.find(ends) if ends in block else len(block)) > LONGEST_LINE:
+            raise LimitError(f"{name} has a line longer than the limit of {in_bytes(LONGEST_LINE)}. Export it again.")
+        line = len(block) - block.rfind(ends) - 1 + line * (ends not in block)
+        rows += breaks_outside_quotes(b'"' * (quotes % 2) + block, ends.decode())
+        quotes += block.count(b'"') if b'"' in block else 0
+        check_size(name, limits, rows=rows - _OPENING_ROWS)
+        block = file.read(_BLOCK)
 
 
 def text_grid(data: bytes, name: str, limits: Limits) -> Grid:

@@ -57,6 +57,11 @@ class Fields:
             before_block = running[-1]
 
 
+def breaks_outside_quotes(data: bytes, line_end: str) -> int:
+    breaks, quotes = _bitmaps(data, line_end + '"')
+    return int(np.bitwise_count(breaks & ~_between(quotes)).sum())
+
+
 def _bitmaps(data: bytes, characters: str) -> list[Bitmap]:
     codes = np.frombuffer(data, np.uint8)
     bitmaps = [np.zeros(len(data) // 64 + 1, np.uint64) for _ in characters]

@@ -10,7 +10,8 @@ import polars as pl
 import polars.selectors as cs
 
 from engine.errors import InputError, ParamError
-from engine.reading.grid import Grid, check_size
+from engine.reading.grid import Grid, check_bytes, check_size
+from engine.reading.parquet_size import DAMAGED
 from engine.reading.spec import Limits
 
 NAME = "the data frame"
@@ -18,9 +19,13 @@ NAME = "the data frame"
 
 def parquet_grid(data: bytes, name: str, limits: Limits) -> Grid:
     try:
-        return frame_grid(pl.scan_parquet(io.BytesIO(data)), name, limits)
+        frame = pl.read_parquet(io.BytesIO(data))
+        # The footer counts a repeated text once. So far it is held once, but parsing would copy it.
+        text = frame.with_columns(pl.col(pl.Categorical).cast(pl.String), cs.enum().cast(pl.String))
+        check_bytes(f"Unpacked, {name}", int(text.estimated_size()), limits.file_bytes)
+        return frame_grid(text, name, limits)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise InputError(f"{name} is a damaged or incomplete Parquet file. Export it again.") from None
+        raise InputError(DAMAGED.format(name)) from None
 
 
 def frame_grid(frame: Any, name: str, limits: Limits) -> Grid:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from engine.errors import LimitError
 from engine.reading.spec import Limits
 
+LONGEST_CELL = 10**6
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -38,11 +40,19 @@ def check_size(name: str, limits: Limits, *, rows: int = 0, columns: int = 0) ->
         )
 
 
+def check_cells(name: str, grid: Grid) -> None:
+    """Every later step would copy an enormous cell, and some a character at a time."""
+    lengths = grid.cells.select(pl.col(pl.String).str.len_bytes().max())
+    check_bytes(f"A cell of {name}", max((column[0] or 0 for column in lengths), default=0), LONGEST_CELL)
+
+
 def check_bytes(what: str, size: int, limit: int) -> None:
     if size > limit:
-        raise LimitError(f"{what} is {_size(size)}, and the limit is {_size(limit)}. Leave out what is not needed.")
+        raise LimitError(
+            f"{what} is {in_bytes(size)}, and the limit is {in_bytes(limit)}. Leave out what is not needed."
+        )
 
 
-def _size(count: int) -> str:
+def in_bytes(count: int) -> str:
     unit, name = next(((u, n) for u, n in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")) if count >= u), (1, "bytes"))
     return f"{count / unit:.4g} {name}"

@@ -51,7 +51,7 @@ class Body:
     rows: pl.Series
     keys: dict[str, str]
     # The positions of the empty rows that were left out.
-    empty: list[int]
+    empty: pl.Series
 
 
 def _texts(row: Sequence[object]) -> list[str]:
@@ -126,11 +126,11 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
     empty = _rows_where(below, blank)
     if below.width == 1:
         # A frame's null, or a written "", is a cell that was left blank.
-        empty = [] if grid.headers else [row for row in empty if below[row, 0] != ""]
-    repeats = _rows_where(below, lambda cells: _same(cells, grid, header_row)) if header_row is not None else []
+        empty = empty.clear() if grid.headers else empty.filter(below.to_series().gather(empty).ne_missing(""))
+    repeats = empty.clear() if header_row is None else _rows_where(below, lambda cells: _same(cells, grid, header_row))
     rows = pl.int_range(start, grid.cells.height, dtype=pl.UInt32, eager=True)
     if len(empty) or len(repeats):
-        keep = pl.repeat(True, below.height, eager=True).scatter([*empty, *repeats], False)
+        keep = pl.repeat(True, below.height, eager=True).scatter(empty, False).scatter(repeats, False)
         below, rows = below.filter(keep), rows.filter(keep)
     footer = 0 if grid.headers else _footer_length(below, rows)
     below, rows = below.head(below.height - footer), rows.head(len(rows) - footer)
@@ -147,7 +147,7 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
         remarks.note("Headers that repeat were numbered, from (2).")
     keys = {names[index]: below.columns[index] for index in used}
     cells = pl.DataFrame({header: below[key] for header, key in keys.items()})
-    return Body(cells, rows, keys, [start + row for row in empty])
+    return Body(cells, rows, keys, empty + start)
 
 
 def _same(cells: pl.Series, grid: Grid, header_row: int) -> pl.Series:
@@ -156,15 +156,15 @@ def _same(cells: pl.Series, grid: Grid, header_row: int) -> pl.Series:
     return cells.is_null() if header is None else ((cells == header) | (cells == "\ufeff" + header)).fill_null(False)
 
 
-def _rows_where(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> list[int]:
+def _rows_where(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """The rows in which every cell passes. The fullest column rules out nearly all, so the rest are barely read."""
     if not frame.width:
-        return []
+        return pl.Series(dtype=pl.UInt32)
     fullest, *rest = sorted(frame, key=pl.Series.null_count)
     rows = test(fullest).arg_true()
     for cells in rest:
         rows = rows.filter(test(cells.gather(rows))) if len(rows) else rows
-    return rows.to_list()
+    return rows
 
 
 def _footer_length(below: pl.DataFrame, rows: pl.Series) -> int:

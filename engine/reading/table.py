@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import polars as pl
@@ -89,13 +90,17 @@ class Table:
         if renamed:
             remarks.note(f"Columns were matched by their headers: {wording.listing(renamed)}.")
         self._passes: dict[tuple[Any, str], Future[Any]] = {}
-        if self.height >= _ROWS_FOR_THREADS:
-            self._start_first_passes()
 
     def header(self, name: str) -> str | None:
         if name in self._columns:
             return self.found.get(name)
         return headers.lookup(name, self.headers) or self.found.get(headers.lookup(name, self.found) or "")
+
+    def sample(self, most: int) -> "Table":
+        """Rows spread evenly through the table, for a quick look at what kind of file it is."""
+        step = -(-self.height // most)
+        body = replace(self._body, cells=self.cells.gather_every(step), rows=self._body.rows.gather_every(step))
+        return Table(Grids(self.name, self.sha256, []), self._grid, body, list(self._columns.values()), self._reading, Remarks())
 
     def require(self, *names: str) -> None:
         """Refuse if any of these columns is missing, and ask which header each one is."""
@@ -178,8 +183,8 @@ class Table:
 
     def empty_rows(self) -> list[int]:
         """The rows left out between the first data row and the last for being empty, numbered as in `place`."""
-        rows = self._body.rows
-        return [row + 1 for row in self._body.empty if rows[0] < row < rows[-1]]
+        rows, empty = self._body.rows, self._body.empty
+        return (empty.filter(empty.is_between(rows[0], rows[-1])) + 1).to_list()
 
     def _start_first_passes(self) -> None:
         """The costly first pass over each expected column runs beside whatever the study does next."""
@@ -244,6 +249,8 @@ class Table:
         return Cells(header, self.cells[header], partial(_place, self.name, self._grid.sheet, self._body.rows, header))
 
     def _once(self, work: Callable[[Cells], T], header: str) -> T:
+        if not self._passes and self.height >= _ROWS_FOR_THREADS:
+            self._start_first_passes()
         if (work, header) not in self._passes:
             done: Future[T] = Future()
             done.set_result(work(self._cells(header)))
@@ -267,12 +274,8 @@ class Table:
                 yield self._once(NumberSurvey.of, other)
 
     def _stored(self, header: str) -> pl.Series | None:
-        stored = self._stored_numbers.get_column(self._body.keys[header], default=None)
+        stored = self._grid.stored_numbers().get_column(self._body.keys[header], default=None)
         return None if stored is None or stored.null_count() == len(stored) else stored.gather(self._body.rows)
-
-    @cached_property
-    def _stored_numbers(self) -> pl.DataFrame:
-        return self._grid.stored_numbers()
 
 
 def _place(name: str, sheet: str | None, rows: pl.Series, header: str, index: int) -> str:

@@ -1,7 +1,5 @@
 """A correlation matrix as a param: given as names and values, or pasted from a spreadsheet."""
 
-import csv
-from itertools import dropwhile
 from typing import Self
 
 import numpy as np
@@ -47,35 +45,11 @@ class Matrix(BaseModel):
 
 def pasted(text: str) -> dict[str, object]:
     """A square table with names in its first row and column. Rows are matched to columns by name."""
-    separator = next((mark for mark in "\t;," if mark in text), " ")
-    try:
-        lines = list(csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise ValueError("the pasted text is not a table") from error
-    filled = [[cell.strip() for cell in line] for line in lines if any(cell.strip() for cell in line)]
-    # A title above the table fills one cell.
-    grid = list(dropwhile(lambda line: sum(map(bool, line)) < 2, filled))
-    if len(grid) < 3:
-        raise ValueError("paste a square table of two factors or more, with names in its first row and first column")
-    header, *rows = grid
-    # The corner may be blank, hold a heading, or have been trimmed away.
-    factors = [name for name in header if name][-len(rows) if header[0] else 0 :]
-    by_name = {row[0].casefold(): row[1:] for row in rows}
-    if sorted(row[0].casefold() for row in rows) != sorted(name.casefold() for name in factors):
-        raise ValueError("the first row and the first column must name the same factors")
-    values = []
-    for name in factors:
-        cells = by_name[name.casefold()]
-        if any(cells[len(factors) :]):
-            raise ValueError(f'the row "{name}" has more values than there are factors')
-        values.append([_number(cell, name) for cell in [*cells, *[""] * len(factors)][: len(factors)]])
-    return {"factors": factors, "values": values}
+    from engine.reading.pasted import named_rows
 
-
-def _number(cell: str, row: str) -> float | None:
-    # No correlation reaches a thousand, so a comma can only be a decimal mark.
-    plain = cell.replace(",", ".").replace("−", "-").replace("(", "-").strip("%) \N{NO-BREAK SPACE}")
-    try:
-        return float(plain) / (100 if "%" in cell else 1) if plain else None
-    except ValueError:
-        raise ValueError(f'"{cell}" in the row "{row}" is not a number') from None
+    rows = named_rows(text, square=True)
+    by_name = {" ".join(name.split()).casefold(): list(row.values()) for name, row in rows.items()}
+    factors = list(next(iter(rows.values())))
+    if len(factors) != len(rows) or by_name.keys() != {name.casefold() for name in factors}:
+        raise ValueError("the first row and the first column must name the same factors, with no values beyond them")
+    return {"factors": factors, "values": [by_name[name.casefold()] for name in factors]}

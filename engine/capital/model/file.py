@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -16,6 +16,9 @@ from engine.capital.model.template import template
 from engine.errors import InputError
 from engine.reading.spec import Limits, Reading
 from engine.study import Input
+
+if TYPE_CHECKING:
+    from engine.reading.sources import Grids
 
 LARGEST_FILE = 20 * 10**6
 _WANTED = "a capital model: a JSON file with the key factors, or a workbook with a sheet of that name, like the example"
@@ -60,22 +63,18 @@ def _described(factor: Factor) -> tuple[Any, ...]:
 
 
 def open_model(source: Any, reading: Reading, limits: Limits) -> ModelFile:
-    """Open a path, a `NamedFile`, or a dict in the JSON format."""
-    from engine.reading.sources import Grids, small_file
+    """Open a path, a `NamedFile`, its `Grids`, or a dict in the JSON format."""
+    from engine.capital.model.workbook import part_named
+    from engine.reading.sources import ZIP, Grids, open_grids, small_file
 
-    notes: list[str] = []
     if isinstance(source, Mapping):
         return _from_json(source, "The model", None)
+    if isinstance(source, Grids):
+        return _from_workbook(source, reading, limits)
     name, sha256, data = small_file(source, min(LARGEST_FILE, limits.file_bytes), _WANTED)
-    if data.startswith(b"PK\x03\x04"):
-        from engine.capital.model.workbook import ModelBook, part_named
-        from engine.reading.workbook import workbook_grids
-
-        grids = Grids(name, sha256, workbook_grids(data, name, limits, wanted=part_named))
-        if any(part_named(str(grid.sheet)) == "factors" for grid in grids.sheets):
-            book = ModelBook(grids, reading, limits, notes)
-            return ModelFile(name, sha256, notes, lambda: checked(book.contents(), name, book.place, notes))
-    elif data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
+    if data.startswith(ZIP):
+        return _from_workbook(open_grids(source, limits, wanted=part_named), reading, limits)
+    if data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
         try:
             return _from_json(json.loads(data), name, sha256)
         except json.JSONDecodeError as error:
@@ -84,9 +83,21 @@ def open_model(source: Any, reading: Reading, limits: Limits) -> ModelFile:
             ) from None
         except InputError:
             raise
-        except (ValueError, RecursionError):
+        except RecursionError:
+            raise InputError(f"{name} has brackets nested far deeper than a model's. Check the file.") from None
+        except ValueError:
             raise InputError(f"{name} cannot be read as JSON. Save it again, as UTF-8.") from None
     raise InputError(f"{name} is not {_WANTED}.")
+
+
+def _from_workbook(grids: "Grids", reading: Reading, limits: Limits) -> ModelFile:
+    from engine.capital.model.workbook import ModelBook, part_named
+
+    if not any(part_named(str(grid.sheet)) == "factors" for grid in grids.sheets):
+        raise InputError(f"{grids.name} is not {_WANTED}.")
+    notes: list[str] = []
+    book = ModelBook(grids, reading, limits, notes)
+    return ModelFile(grids.name, grids.sha256, notes, lambda: checked(book.contents(), grids.name, book.place, notes))
 
 
 def _from_json(given: Mapping[str, Any], name: str, sha256: str | None) -> ModelFile:

@@ -9,7 +9,7 @@ from engine import wording
 from engine.capital.factors import LARGEST_VALUE
 from engine.capital.model.margins import Number, Text
 from engine.params import EXPERT, Control
-from engine.reading.spec import FileParams, Limits, Reading
+from engine.reading.spec import FileParams
 
 COPULAS = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
 USUAL_DF = 5.0
@@ -101,24 +101,7 @@ def _alternative(written: str) -> str:
 
 def _pasted(text: str) -> dict[str, dict[str, float]]:
     """Names in the first column. A blank cell leaves its factor unmoved."""
-    from engine.reading.delimited import text_grid
-    from engine.reading.sources import Grids
-    from engine.reading.table import table_in
+    from engine.reading.pasted import named_rows
 
-    if not text.strip():
-        return {}
-    called = "the pasted table"
-    table = table_in(Grids(called, None, [text_grid(text.encode(), called, Limits())]), (), Reading(), Limits())
-    first, *factors = table.headers
-    names = table.text(first).to_list()
-    if not factors or None in names or len(set(names)) < len(names):
-        raise ValueError("give each scenario a name of its own in the first column, and each factor a column")
-    columns = {factor: table.numbers(factor, mixed=True) for factor in factors}
-    table.settle()
-    for factor, column in columns.items():
-        for row in column.unreadable.arg_true():
-            raise ValueError(f"{table.place(row, factor)} is not a number")
-    return {
-        name: {factor: column.values[row] for factor, column in columns.items() if column.values[row] is not None}
-        for row, name in enumerate(names)
-    }
+    rows = named_rows(text) if text.strip() else {}
+    return {name: {factor: value for factor, value in row.items() if value is not None} for name, row in rows.items()}

@@ -58,11 +58,6 @@ def suits(table: "Table", name: str) -> bool:
     """Whether the file is little but times and a column or two of numbers, under a header that fits."""
     if name in table.found:
         return True
-    # The headers rule out most files, with no cell read.
-    if name == "inflation" and not any(map(_INFLATION.search, table.headers)):
-        return False
-    if name != "inflation" and len(table.others) > 3:
-        return False
     times = time_headers(table, None)
     numeric = _numeric(table, name, times)
     rest = len(table.headers) - len(times) - len(numeric)
