@@ -1,16 +1,18 @@
-"""Runs and replays as durable DBOS workflows: one that a crash interrupts starts again with the server."""
+"""Computing a run or a replay in a child process, and saving it once, whatever fails meanwhile."""
 
+import logging
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
-from sqlalchemy import column, select
-from sqlalchemy.orm import Session, sessionmaker
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from app.packs.replay import replay
+from app.queueing import Queue
 from app.settings import Settings
 from app.store import results
-from app.store.database import database_url
+from app.store.database import Sessions, is_disk_full
 from app.store.files import Files
 from app.store.models import UNFINISHED, Pack, Replay, Run, now
 from app.worker import Task, Worker, run_study
@@ -18,96 +20,55 @@ from engine import InputError, Result
 from engine.errors import Value
 from engine.simulation import Job
 
-QUEUE = "runs"
-KINDS = (Run, Replay)
-RUNS_AT_ONCE = 2
 MOST_ATTEMPTS = 3
 POLL_SECONDS = 0.2
+RETRY_SECONDS = 1
 KEPT_CRASHING = (
     f"The run was cut short {MOST_ATTEMPTS} times, most likely for lack of memory. Try a smaller file or fewer trials."
 )
+NO_ROOM = "The server's disk is full, so the result could not be saved. Run it again when there is room."
+
+log = logging.getLogger(__name__)
 
 
 class Jobs:
-    """DBOS is one to a process, so only one of these may be started at a time."""
-
-    def __init__(self, settings: Settings, sessions: sessionmaker[Session], files: Files) -> None:
+    def __init__(self, settings: Settings, sessions: Sessions, files: Files) -> None:
         self.settings, self.sessions, self.files = settings, sessions, files
         self._stopping = threading.Event()
         self._spares: list[Worker] = []
 
     def start(self) -> None:
-        """Launch in the background, since no page needs it."""
-        launcher = ThreadPoolExecutor(1)
-        self._launched = launcher.submit(self._launch)
-        launcher.shutdown(wait=False)
+        self._queue = Queue(self.settings, self.sessions, self.files, self._compute)
 
     def enqueue(self, job_id: str) -> None:
-        self._launched.result()
-        self._enqueue(job_id)
+        """A job is queued by being stored. This only spares it the wait for the next patrol."""
+        self._queue.wake()
 
     def stop(self) -> None:
-        from dbos import DBOS
-
-        self._launched.result()
         self._stopping.set()
-        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=2)
+        self._queue.close()
         while self._spares:
             self._spares.pop().end()
 
-    def _launch(self) -> None:
-        from dbos import DBOS
-
-        DBOS(
-            config={
-                "name": "tailwise",
-                "system_database_url": database_url(self.settings, "jobs.db").render_as_string(hide_password=False),
-                # Pinned, or jobs queued before an upgrade would never be taken up after it.
-                "application_version": "1",
-                "log_level": "ERROR",
-            }
-        )
-
-        @DBOS.step(name="compute")
-        def compute(job_id: str) -> None:
-            self._compute(job_id)
-
-        @DBOS.workflow(name="run_study")
-        def workflow(job_id: str) -> None:
-            compute(job_id)
-
-        self._workflow = workflow
-        DBOS.launch()
-        DBOS.register_queue(QUEUE, worker_concurrency=RUNS_AT_ONCE)
-        # A crash can fall between storing a run and queueing it.
-        with self.sessions() as db:
-            for kind in KINDS:
-                for job_id in db.scalars(
-                    select(kind.id).where(kind.state.in_(UNFINISHED)).order_by(kind.created_at)
-                ).all():
-                    self._enqueue(job_id)
-
-    def _enqueue(self, job_id: str) -> None:
-        from dbos import DBOS, SetWorkflowID
-
-        with SetWorkflowID(job_id):
-            DBOS.enqueue_workflow(QUEUE, self._workflow, job_id)
-        DBOS.wake_queue(QUEUE)
-
     def _compute(self, job_id: str) -> None:
-        while task := self._claim(job_id):
+        while not self._stopping.is_set():
+            if not (claimed := self._claim(job_id)):
+                return
+            job, task = claimed
             worker = self._worker()
             try:
                 worker.begin(task)
-                outcome = self._watch(job_id, worker)
+                outcome = self._watch(job, worker)
             except (EOFError, OSError):
+                log.warning("The process computing %s died, on attempt %d", job.id, job.attempts)
                 continue
             finally:
                 worker.end()
             if outcome:
-                self._finish(job_id, outcome)
+                self._save_when_possible(job, outcome)
             if not self._spares and not self._stopping.is_set():
                 self._spares.append(Worker(self.settings))
+            return
 
     def _worker(self) -> Worker:
         try:
@@ -115,20 +76,20 @@ class Jobs:
         except IndexError:
             return Worker(self.settings)
 
-    def _claim(self, job_id: str) -> Task | None:
+    def _claim(self, job_id: str) -> tuple[Run | Replay, Task] | None:
         """Count an attempt before it begins, so that one which takes the server down with it counts too."""
-        try:
-            with self.sessions.begin() as db:
-                job = db.get(Run, job_id) or db.get(Replay, job_id)
-                if job is None or job.state not in UNFINISHED:
-                    return None
+        with self.sessions.begin() as db:
+            job = db.get(Run, job_id) or db.get(Replay, job_id)
+            if job is None or job.state not in UNFINISHED:
+                return None
+            try:
                 if job.attempts >= MOST_ATTEMPTS:
                     raise InputError(KEPT_CRASHING)
-                claimed = results.update_unfinished(db, type(job), job_id, state="running", attempts=job.attempts + 1)
-                return self._task(db, job) if claimed else None
-        except InputError as error:
-            self._finish(job_id, error)
-            return None
+                job.state, job.progress, job.attempts = "running", 0, job.attempts + 1
+                return job, self._task(db, job)
+            except InputError as error:
+                job.state, job.error, job.finished_at = "failed", str(error), now()
+                return None
 
     def _task(self, db: Session, job: Run | Replay) -> Task:
         if isinstance(job, Replay):
@@ -137,42 +98,53 @@ class Jobs:
         files = {used.role: self.files.of(used.dataset) for used in job.inputs}
         return partial(run_study, job.study, files, job.params, self.settings.limits)
 
-    def _watch(self, job_id: str, worker: Worker) -> Value | InputError | None:
-        """Pass on progress until there is an outcome. None means that the run was cancelled or deleted."""
+    def _watch(self, job: Run | Replay, worker: Worker) -> Value | InputError | None:
+        """Pass on progress until there is an outcome. None means that the job is no longer this process's to do."""
         while (outcome := worker.outcome(POLL_SECONDS)) is None:
+            # The work goes on while the database is away.
+            with suppress(OperationalError):
+                if self._stopping.is_set():
+                    self._update(job, state="queued", attempts=job.attempts - 1)
+                elif not self._update(job, progress=worker.progress):
+                    return None
             if self._stopping.is_set():
-                self._update(job_id, state="queued", attempts=column("attempts") - 1)
-                # Not an Exception, which DBOS would record: the workflow stays pending for the next start.
-                raise SystemExit
-            if not self._update(job_id, progress=worker.progress):
                 return None
         return outcome
 
-    def _finish(self, job_id: str, outcome: Value | InputError) -> None:
-        if isinstance(outcome, InputError):
-            questions = [question.model_dump(mode="json") for question in outcome.questions]
-            self._update(job_id, state="failed", error=str(outcome), questions=questions, finished_at=now())
-            return
-        with self.sessions.begin() as db:
-            if isinstance(outcome, Result):
-                results.save(db, job_id, outcome)
-            else:
-                report = outcome.model_dump(mode="json")
-                results.update_unfinished(
-                    db, Replay, job_id, state="done", progress=1, report=report, finished_at=now()
-                )
+    def _save_when_possible(self, job: Run | Replay, outcome: Value | InputError) -> None:
+        while True:
+            try:
+                return self._save(job, outcome)
+            except OperationalError as error:
+                with suppress(OperationalError):
+                    if is_disk_full(error):
+                        return self._save(job, InputError(NO_ROOM))
+            if self._stopping.wait(RETRY_SECONDS):
+                return None
 
-    def _update(self, job_id: str, **values: object) -> bool:
+    def _save(self, job: Run | Replay, outcome: Value | InputError) -> None:
+        if isinstance(outcome, Result):
+            results.save(self.sessions, job.id, outcome)
+        elif isinstance(outcome, InputError):
+            questions = [question.model_dump(mode="json") for question in outcome.questions]
+            self._update(job, state="failed", error=str(outcome), questions=questions, finished_at=now())
+        else:
+            self._update(job, state="done", progress=1, report=outcome.model_dump(mode="json"), finished_at=now())
+
+    def _update(self, job: Run | Replay, **values: object) -> bool:
+        """False once the job has ended or been deleted, or another process has begun a later attempt."""
+        kind = type(job)
         with self.sessions.begin() as db:
-            return any(results.update_unfinished(db, kind, job_id, **values) for kind in KINDS)
+            return results.update_unfinished(db, kind, job.id, kind.attempts == job.attempts, **values)
 
 
 class Inline(Jobs):
     """Computes each job as it is queued, in this process, where there is no server to do it."""
 
     def enqueue(self, job_id: str) -> None:
-        if task := self._claim(job_id):
-            self._finish(job_id, task(Job()))
+        if claimed := self._claim(job_id):
+            job, task = claimed
+            self._save(job, task(Job()))
 
 
 class Deferred(Jobs):

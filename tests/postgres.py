@@ -64,13 +64,16 @@ def postgres():
 
 @pytest.fixture
 def postgres_url(postgres):
-    return postgres.new_database()
+    yield postgres.new_database()
+    # A test's pools would otherwise use up the server's connections.
+    with psycopg.connect(postgres.url("postgres"), autocommit=True) as connection:
+        connection.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname LIKE 'test_%'")
 
 
 @pytest.fixture
 def database_url():
     """None is SQLite in the home. `on_both` runs a test on PostgreSQL too."""
-    return None
+    return
 
 
 def on_both():

@@ -1,15 +1,19 @@
 """A real `tailwise` process on a free loopback port."""
 
+import itertools
 import os
 import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
+import psutil
 
 TAILWISE = str(Path(sys.executable).with_name("tailwise"))
+NUMBERS = itertools.count()
 
 
 def command(*arguments, **environment):
@@ -36,9 +40,9 @@ def ended(client, run_id):
 
 
 class Server:
-    def __init__(self, home, verb="serve", **environment):
-        self.home, self.log = home, home.with_suffix(".log")
-        arguments = [TAILWISE, verb, "--home", home, "--port", "0", *["--no-browser"] * (verb == "demo")]
+    def __init__(self, home, verb="serve", *, within=(), **environment):
+        self.home, self.log = home, home.with_suffix(f".{next(NUMBERS)}.log")
+        arguments = [*within, TAILWISE, verb, "--home", home, "--port", "0", *["--no-browser"] * (verb == "demo")]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(arguments, stdout=log, stderr=log, env=os.environ | environment)
         self.address = eventually(self._printed_address)
@@ -54,6 +58,14 @@ class Server:
         """The one-time links that it printed, by the words before each."""
         return dict(re.findall(r"(\S.*): (http\S+/welcome/\S+)", self.log.read_text()))
 
+    def workers(self):
+        """The child processes that compute runs, or wait for one."""
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] * ("--multiprocessing-fork" in child.cmdline())
+        return found
+
     def client(self, token):
         return httpx2.Client(base_url=self.address, headers={"authorization": f"Bearer {token}"}, timeout=60)
 
@@ -63,3 +75,8 @@ class Server:
     def __exit__(self, *_error):
         self.process.terminate()
         self.process.wait(30)
+
+
+def serve(site, **options):
+    """A real server on the home and database of a test's own `site`."""
+    return Server(site.settings.home, TAILWISE_DATABASE_URL=site.settings.database_url or "", **options)

@@ -19,7 +19,7 @@ def open_home(home: Path | None) -> Site:
     settings = settings.model_copy(update={"home": home or settings.home / "demo", "database_url": None})
     marker, database = settings.home / "demo.txt", settings.home / "tailwise.db"
     state = marker.read_text() if marker.is_file() else None
-    if state is None and database.exists():
+    if state is None and (settings.home / "datasets").exists():
         raise InputError(f"{settings.home} holds your own work. Give the demo another --home, or use 'tailwise serve'.")
     if state == READY:
         return Site(settings)

@@ -1,5 +1,6 @@
 """Opening the database, which brings it up to date, and taking turns to write to it."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -104,6 +105,12 @@ def migrate(connection: Connection, revision: str = "head") -> None:
         command.upgrade(config, revision)
     except CommandError as error:
         raise InputError(f"This database was written by a later release of Tailwise. Upgrade it. ({error})") from None
+
+
+def is_disk_full(error: BaseException) -> bool:
+    cause = getattr(error, "orig", error)
+    codes = (getattr(cause, name, None) for name in ("errno", "sqlite_errorname", "sqlstate"))
+    return any(code in (errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL", "53100") for code in codes)
 
 
 def _tune_sqlite(connection: Any, _record: Any) -> None:

@@ -2,21 +2,25 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.store.database import Sessions
 from app.store.models import Dataset
+from app.store.scratch import Scratch
 from engine import InputError, wording
 from engine.reading.spec import NamedFile
 
 
 class Files:
-    def __init__(self, home: Path) -> None:
-        self.kept, self.incoming = home / "datasets", home / "incoming"
+    def __init__(self, home: Path, sessions: Sessions) -> None:
+        self.kept, self.incoming = home / "datasets", Scratch(home / "incoming")
         self.kept.mkdir(exist_ok=True)
-        self.incoming.mkdir(exist_ok=True)
+        self._sessions = sessions
 
     def of(self, dataset: Dataset) -> NamedFile:
         if dataset.erased_at:
@@ -28,8 +32,8 @@ class Files:
     @contextmanager
     def receive(self, name: str, chunks: Iterable[bytes]) -> Iterator[NamedFile]:
         """Write a stream to a scratch file, which is gone after the block unless it was passed to `keep`."""
-        with tempfile.TemporaryDirectory(dir=self.incoming) as folder:
-            path, digest = Path(folder) / "upload", hashlib.sha256()
+        with self.incoming.folder() as folder:
+            path, digest = folder / "upload", hashlib.sha256()
             with path.open("wb") as file:
                 for chunk in chunks:
                     digest.update(chunk)
@@ -38,8 +42,35 @@ class Files:
                 os.fsync(file.fileno())
             yield NamedFile(path, name, digest.hexdigest())
 
+    @contextmanager
+    def changing(self, sha256: str) -> Iterator[Session]:
+        """A write to the datasets that name this file. However it ends, the file then stays only if one still does."""
+        try:
+            with self._sessions.begin() as db:
+                # Only marked files are ever removed, so opening a home with the wrong database costs nothing.
+                (self.incoming.root / f"{sha256}.unsettled").touch()
+                yield db
+        finally:
+            self.tidy()
+
     def keep(self, received: NamedFile) -> None:
+        """Call it while `changing`."""
         received.path.replace(self.kept / str(received.sha256))
+        if os.name == "posix":
+            # The new name must reach the disk before the row that relies on it.
+            folder = os.open(self.kept, os.O_RDONLY)
+            os.fsync(folder)
+            os.close(folder)
 
     def remove(self, sha256: str) -> None:
         (self.kept / sha256).unlink(missing_ok=True)
+
+    def tidy(self) -> None:
+        """Finish what a change began, and clear away the uploads of processes that were killed."""
+        self.incoming.sweep()
+        if marks := list(self.incoming.root.glob("*.unsettled")):
+            with self._sessions.begin() as db:
+                for mark in marks:
+                    if not db.scalar(select(Dataset.id).filter_by(sha256=mark.stem, erased_at=None)):
+                        (self.kept / mark.stem).unlink(missing_ok=True)
+                    mark.unlink(missing_ok=True)

@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
+from app.store.database import Sessions
 from app.store.models import UNFINISHED, Queued, Run, RunTable, now
 from engine import Result, registry
 
 
-def update_unfinished(db: Session, kind: type[Queued], job_id: str, **values: Any) -> bool:
+def update_unfinished(
+    db: Session, kind: type[Queued], job_id: str, *only_if: ColumnElement[bool], **values: Any
+) -> bool:
     """Change a run or a replay unless it has finished or been deleted: a finished one is never edited."""
-    unfinished = update(kind).where(kind.id == job_id, kind.state.in_(UNFINISHED))
+    unfinished = update(kind).where(kind.id == job_id, kind.state.in_(UNFINISHED), *only_if)
     return db.scalar(unfinished.values(**values).returning(kind.id)) is not None
 
 
-def save(db: Session, run_id: str, result: Result) -> None:
+def save(sessions: Sessions, run_id: str, result: Result) -> None:
     """Finish a run with its result. Saving twice, as after a crash, changes nothing."""
     specs, tables = registry.find(result.study).tables, []
     for name, table in result.tables.items():
@@ -30,10 +33,11 @@ def save(db: Session, run_id: str, result: Result) -> None:
             if form is not None
         ]
     document = result.model_dump(mode="json", exclude={"study"})
-    if update_unfinished(db, Run, run_id, state="done", progress=1, finished_at=now(), **document):
-        for position, stored in enumerate(tables):
-            stored.run_id, stored.position = run_id, position
-        db.add_all(tables)
+    for position, stored in enumerate(tables):
+        stored.run_id, stored.position = run_id, position
+    with sessions.begin() as db:
+        if update_unfinished(db, Run, run_id, state="done", progress=1, finished_at=now(), **document):
+            db.add_all(tables)
 
 
 def tables_of(db: Session, run: Run, *, shared: bool) -> Sequence[RunTable]:

@@ -56,7 +56,7 @@ def test_an_unreadable_upload_leaves_nothing_behind(analyst, site, content):
     assert reply.status_code == 422
     assert "odd.csv" in reply.json()["detail"]
     assert analyst.http.get("/api/datasets").json() == []
-    assert [*site.files.kept.iterdir(), *site.files.incoming.iterdir()] == []
+    assert [*site.files.kept.iterdir(), *site.files.incoming.root.iterdir()] == []
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -67,7 +67,7 @@ def test_an_upload_over_the_limit_is_refused(analyst, site, extract_csv, streame
 
     assert reply.status_code == 413
     assert "1,000" in reply.json()["detail"]
-    assert [*site.files.kept.iterdir(), *site.files.incoming.iterdir()] == []
+    assert [*site.files.kept.iterdir(), *site.files.incoming.root.iterdir()] == []
 
 
 @pytest.mark.parametrize(

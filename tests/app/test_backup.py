@@ -16,18 +16,29 @@ from app.services.access import operator
 from app.services.site import Site
 from app.settings import Settings
 from app.store.backup import back_up, restore
-from app.store.models import Dataset
+from app.store.models import Base, Dataset
 from engine import InputError
 from engine.simulation import Job
 from tests.app.conftest import Person
+from tests.postgres import on_both
 from tests.serving import command
+
+database_url = on_both()
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.zip"))
 
 
-def restored(archive, home):
-    restore(Settings(home=home), archive)
-    return Site(Settings(home=home), Inline)
+def restored(archive, home, database_url=None):
+    restore(settings := Settings(home=home, database_url=database_url), archive)
+    return Site(settings, Inline)
+
+
+def rows_of(site):
+    with site.database.connect() as connection:
+        return {
+            table.name: connection.execute(select(table).order_by(*table.primary_key)).all()
+            for table in Base.metadata.sorted_tables
+        }
 
 
 def analyst_of(site):
@@ -38,13 +49,30 @@ def analyst_of(site):
 def test_a_restored_home_has_the_same_runs_and_files(site, analyst, extract, extract_csv, survival_run, tmp_path):
     archive, home = tmp_path / "backup.zip", tmp_path / "again"
 
-    assert command("backup", archive, "--home", site.settings.home).returncode == 0
+    url = site.settings.database_url or ""
+    assert command("backup", archive, "--home", site.settings.home, TAILWISE_DATABASE_URL=url).returncode == 0
     assert command("restore", archive, "--home", home).returncode == 0
 
     request = f"GET /runs/{survival_run.id}"
     assert analyst_of(Site(Settings(home=home), Inline))(request) == analyst(request)
     assert (home / "datasets" / extract.sha256).read_bytes() == extract_csv
     assert archive.stat().st_mode & 0o077 == 0
+
+
+def test_every_row_reaches_postgresql(site, analyst, cycle, signer, postgres, tmp_path):
+    cycle.exceedance()
+    cycle.sign(signer)
+    cycle.roll_forward()
+    back_up(site.settings, archive := tmp_path / "backup.zip")
+
+    copy = restored(archive, tmp_path / "again", url := postgres.new_database())
+
+    assert rows_of(copy) == rows_of(site)
+    # This writes to the activity log, whose numbers must go on from the last.
+    assert analyst_of(copy)("GET /packs") == analyst("GET /packs")
+    with pytest.raises(InputError, match="in use"):
+        restored(archive, tmp_path / "third", url)
+    assert list((tmp_path / "third").iterdir()) == []
 
 
 def test_files_and_database_agree_while_files_come_and_go(site, analyst, tmp_path):
@@ -89,8 +117,8 @@ def test_a_damaged_or_foreign_file_restores_nothing(site, tmp_path):
 
 
 @pytest.mark.parametrize("archive", RELEASED, ids=lambda archive: archive.stem)
-def test_a_released_home_opens_whole_and_its_pack_replays(archive, tmp_path):
-    site = restored(archive, tmp_path / "home")
+def test_a_released_home_opens_whole_and_its_pack_replays(archive, tmp_path, database_url):
+    site = restored(archive, tmp_path / "home", database_url)
     analyst = analyst_of(site)
 
     runs, (review,), (pack,) = (analyst(f"GET /{kind}") for kind in ("runs", "reviews", "packs"))

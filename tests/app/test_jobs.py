@@ -9,7 +9,10 @@ import engine
 from app import jobs as job_rules
 from app.services import accounts
 from app.services.access import operator
-from tests.serving import Server, ended, eventually
+from tests.postgres import on_both
+from tests.serving import ended, eventually, serve
+
+database_url = on_both()
 
 ENDLESS = {"study": "ersatz", "params": {"trials": 10**9, "history": 100}}
 QUICK = {"study": "ersatz", "params": {"trials": 1000}}
@@ -61,7 +64,7 @@ def test_a_file_too_large_to_check_at_once_asks_its_question_from_the_run(analys
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_an_interrupted_run_finishes_after_a_restart(site, analyst, stop):
     token, params = accounts.create_token(operator(site), "Analyst"), {"trials": 3_000_000}
-    with Server(site.settings.home) as server:
+    with serve(site) as server:
         client = server.client(token)
         run_id = start(client, {"study": "ersatz", "params": params})
         eventually(lambda: client.get(f"/api/runs/{run_id}").json()["state"] == "running")
@@ -70,7 +73,7 @@ def test_an_interrupted_run_finishes_after_a_restart(site, analyst, stop):
     assert analyst.http.get(f"/api/runs/{run_id}").json()["result"] is None
     assert "Traceback" not in server.log.read_text()
 
-    with Server(site.settings.home) as server:
+    with serve(site) as server:
         run = ended(server.client(token), run_id)
 
     assert run["result"]["tables"]["results"] == engine.run("ersatz", **params).tables["results"].to_dicts()

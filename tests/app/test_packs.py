@@ -19,7 +19,10 @@ from engine.reading.spec import Limits
 from engine.simulation import Job
 from tests.app.cycle import DETAILS, RESPONSE
 from tests.examples import example_data, example_result
+from tests.postgres import on_both
 from tests.serving import command, eventually
+
+database_url = on_both()
 
 MARKUP = ["<b>bold</b>", "=1+1", "#box[a]", "$x$", "*a* _b_ @c \\ // d"]
 

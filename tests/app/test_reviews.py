@@ -5,6 +5,9 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 from tests.app.cycle import DETAILS, MILLIONS, RESPONSE, residual
+from tests.postgres import on_both
+
+database_url = on_both()
 
 
 def reliance(cycle):
