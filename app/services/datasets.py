@@ -46,7 +46,7 @@ def upload(caller: Caller, name: str, chunks: Iterable[bytes], declared_bytes: i
         size = file.path.stat().st_size
         suits = _suits(site, file, Reading())
         dataset = Dataset(name=name, sha256=file.sha256, size=size, suits=suits, author_id=caller.id)
-        with site.sessions.begin() as db:
+        with site.files.changing(dataset.sha256) as db:
             db.add(dataset)
             db.flush()
             activity.record(db, caller, f"Uploaded “{name}”, SHA-256 {file.sha256}")
@@ -103,13 +103,11 @@ def remember(caller: Caller, dataset_id: str, answers: Mapping[str, Any], *, afr
 def delete(caller: Caller, dataset_id: str) -> None:
     dataset = get(caller, dataset_id)
     try:
-        with caller.site.sessions.begin() as db:
+        with caller.site.files.changing(dataset.sha256) as db:
             if any(dataset_id in data.values() for data in db.scalars(select(Test.data))):
                 raise Conflict(f"A review's plan uses {dataset.name}. Give that test another file first.")
             db.execute(delete_rows(Dataset).filter_by(id=dataset_id))
             activity.record(db, caller, f"Deleted the dataset “{dataset.name}”")
-            if not db.scalar(select(Dataset.id).filter_by(sha256=dataset.sha256, erased_at=None)):
-                caller.site.files.remove(dataset.sha256)
     except IntegrityError:
         raise Conflict(f"{dataset.name} is the evidence for a run. Delete its runs first.") from None
     caller.site.read.cache_clear()
@@ -119,10 +117,9 @@ def delete(caller: Caller, dataset_id: str) -> None:
 def erase(caller: Caller, dataset_id: str) -> Dataset:
     """Destroy the file, for every dataset that shares it. Its fingerprint and its runs' results stay."""
     dataset = get(caller, dataset_id)
-    with caller.site.sessions.begin() as db:
+    with caller.site.files.changing(dataset.sha256) as db:
         db.execute(update(Dataset).filter_by(sha256=dataset.sha256, erased_at=None).values(erased_at=now(), suits=[]))
         activity.record(db, caller, f"Erased the file “{dataset.name}”, SHA-256 {dataset.sha256}")
-        caller.site.files.remove(dataset.sha256)
     caller.site.read.cache_clear()
     return get(caller, dataset_id)
 
@@ -192,27 +189,29 @@ def _suits(site: Site, file: NamedFile, reading: Reading) -> list[str]:
 
 
 def _suited(site: Site, file: NamedFile, reading: Reading, inputs: list[Input]) -> list[Input]:
-    source: NamedFile | Grids
-    suited, refusals = [], []
+    source: NamedFile | Grids = file
+    # Only their words are kept: an exception would hold this frame, and so the whole file, in a cycle.
+    suited, problems, opened = [], [], False
     try:
         source = open_grids(file, site.settings.limits)
     except LimitError:
         raise
     except InputError as refusal:
+        problems.append(refusal.problem)
         # What holds no table can still be an input that has no columns, such as a model in JSON.
-        source, refusals = file, [refusal]
         inputs = [expected for expected in inputs if not expected.columns]
-    opened = False
     for expected in inputs:
         try:
             seen = _open(site, source, reading, expected)
-            suited += [expected] * expected.suits(seen.sample(ROWS_TO_JUDGE_BY) if isinstance(seen, Table) else seen)
-            opened = True
         except LimitError:
             raise
         except InputError as refusal:
+            problems.append(refusal.problem)
             opened |= bool(refusal.questions)
-            refusals.append(refusal)
+            continue
+        opened = True
+        if expected.suits(seen.sample(ROWS_TO_JUDGE_BY) if isinstance(seen, Table) else seen):
+            suited.append(expected)
     if not opened:
-        raise refusals[0]
+        raise InputError(problems[0])
     return suited

@@ -62,9 +62,6 @@ class Files:
             os.fsync(folder)
             os.close(folder)
 
-    def remove(self, sha256: str) -> None:
-        (self.kept / sha256).unlink(missing_ok=True)
-
     def tidy(self) -> None:
         """Finish what a change began, and clear away the uploads of processes that were killed."""
         self.incoming.sweep()
