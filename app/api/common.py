@@ -1,7 +1,7 @@
 """What every route shares: the caller, downloads and error replies."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any, TypeVar, cast
 from urllib.parse import quote
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -10,10 +10,13 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+from app.api.waiting import WaitingRoom
 from app.services.access import Caller
+from app.shapes import check_json, check_plain
 from engine import InputError, Question, wording
 from engine.errors import Refusal
 
+Stored = TypeVar("Stored")
 MEDIA_TYPES = {
     "csv": "text/csv",
     "pdf": "application/pdf",
@@ -23,14 +26,37 @@ MEDIA_TYPES = {
 }
 
 
-async def _caller(request: Request, _scheme: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> Caller:
+async def _plain(request: Request) -> None:
+    check_plain([request.path_params, request.query_params.multi_items()])
+    # FastAPI has read the body of a route that declares one. An upload's is a stream, and must be left alone.
+    if request.scope["route"].body_field:
+        check_json(await request.body())
+
+
+async def _caller(
+    request: Request,
+    _scheme: Annotated[object, Depends(HTTPBearer(auto_error=False))],
+    _checked: Annotated[None, Depends(_plain)],
+) -> Caller:
     """The guard has identified the caller. The scheme is named only so that /docs offers a place for the token."""
     caller: Caller = request.state.caller
     return caller
 
 
+def zoned(value: Stored) -> Stored:
+    """Times are stored in UTC with no zone, but a reply must name it."""
+    changed: Any = value
+    if isinstance(value, datetime):
+        changed = value.replace(tzinfo=UTC)
+    elif isinstance(value, BaseModel):
+        changed = value.model_copy(update={name: zoned(part) for name, part in value})
+    elif isinstance(value, list | tuple):
+        changed = type(value)(map(zoned, value))
+    return cast(Stored, changed)
+
+
 Calling = Annotated[Caller, Depends(_caller)]
-Time = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=UTC))]
+Time = Annotated[datetime, AfterValidator(zoned)]
 
 
 class Reply(BaseModel):
@@ -51,6 +77,9 @@ def download(content: bytes | str, filename: str) -> Response:
 
 
 def answer_errors(api: FastAPI) -> None:
+    """Give each refusal its reply, and a request that must wait for its turn somewhere to do so."""
+    api.add_middleware(WaitingRoom, lines=api.state.site.lines)
+
     def reply(status: int, problem: Problem) -> JSONResponse:
         return JSONResponse(problem.model_dump(mode="json"), status)
 

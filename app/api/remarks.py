@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from app.api.common import Calling
+from app.api.common import Calling, zoned
 from app.review.remarks import Challenge, NewEstimate, NewOverride, NewResponse
 from app.services import remarks
 
@@ -38,7 +38,7 @@ def remove_override(caller: Calling, test_id: str, finding_id: str) -> None:
 
 @router.post(f"{FINDING}/questions")
 def ask(caller: Calling, test_id: str, finding_id: str, question: remarks.Words) -> Challenge:
-    return Challenge.model_validate(remarks.ask(caller, test_id, finding_id, question), from_attributes=True)
+    return zoned(Challenge.model_validate(remarks.ask(caller, test_id, finding_id, question), from_attributes=True))
 
 
 @router.post("/questions/{question_id}/answer", status_code=204)

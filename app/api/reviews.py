@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.api.common import Calling, Reply, Time
+from app.api.common import Calling, Reply, Time, zoned
 from app.review.dossier import Dossier, Tried
 from app.review.remarks import Judgement, NewJudgement
 from app.review.summary import summarise
@@ -93,7 +93,7 @@ def create_review(caller: Calling, details: reviews.ReviewDetails) -> ReviewRepl
 @router.get("/reviews/{review_id}")
 def get_review(caller: Calling, review_id: str) -> Dossier:
     """Its models, tests, findings, responses, questions and register, and what has moved."""
-    return dossiers.gather(caller, review_id)
+    return zoned(dossiers.gather(caller, review_id))
 
 
 @router.get("/reviews/{review_id}/summary")
@@ -110,7 +110,7 @@ def get_summary(caller: Calling, review_id: str) -> SummaryReply:
 @router.get("/reviews/{review_id}/runs")
 def list_everything_tried(caller: Calling, review_id: str) -> list[Tried]:
     """Every run on the review's data: attached, replaced, unattached or deleted."""
-    return dossiers.everything_tried(caller, review_id)
+    return zoned(dossiers.everything_tried(caller, review_id))
 
 
 @router.put("/reviews/{review_id}")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.common import Calling, Reply, Time, download
 from app.render import spreadsheets
-from app.services import runs, what_if
+from app.services import runs, turns, what_if
 from app.services.access import NotFound
 from app.services.inputs import Request
 from app.shapes import Shape
@@ -81,6 +81,7 @@ def delete_run(caller: Calling, run_id: str) -> None:
 
 @router.get("/runs/{run_id}/tables/{name}.{kind}", response_class=Response)
 def download_table(caller: Calling, run_id: str, name: str, kind: Literal["csv", "xlsx"]) -> Response:
+    turns.take("document")
     return download(spreadsheets.table_file(name, runs.table(caller, run_id, name), kind), f"{name}.{kind}")
 
 
@@ -89,6 +90,7 @@ def download_chart(caller: Calling, run_id: str, chart_id: str) -> Response:
     # matplotlib is slow to import, and no page needs it.
     from app.render.svg import svg
 
+    turns.take("document")
     for chart in runs.result(caller, run_id).charts:
         if chart.id == chart_id:
             return download(svg(chart), f"{chart.id}.svg")

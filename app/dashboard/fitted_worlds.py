@@ -8,7 +8,7 @@ from dash import Input, Output, callback, dcc, html
 from app.dashboard import parts
 from app.dashboard.visitor import CALLER
 from app.dashboard.world import LONGEST_HISTORY, Choices, Worlds
-from app.services import runs, what_if
+from app.services import runs, turns, what_if
 from app.services.access import Caller
 from app.services.inputs import Request
 from engine import InputError, wording
@@ -84,6 +84,7 @@ def card(source: Fitted) -> html.Section:
 
 @callback(Output("fitted-rows", "children"), Input("fitted-run", "data"))
 def compare_fitted_worlds(run_id: str) -> Any:
+    turns.take("what-if")
     caller = CALLER.get()
     source = fitted(caller, run_id)
     method = source.start.method_in_use

@@ -13,6 +13,7 @@ from dash import ALL, MATCH, Input, Output, State, callback, ctx, html, no_updat
 from app.dashboard import parts
 from app.dashboard.visitor import CALLER
 from app.services.access import Caller, Forbidden
+from app.shapes import check_plain
 from engine.errors import Refusal
 from engine.params import merged, nested
 
@@ -148,6 +149,8 @@ def submit_form(clicks: int | None, _values: list[Any]) -> Any:
         )
     )
     try:
+        # Choices travel as JSON within the JSON that has been checked.
+        check_plain(values)
         return ACTIONS[name](CALLER.get(), key, values)
     except Forbidden:
         raise

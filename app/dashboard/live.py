@@ -6,6 +6,8 @@ import dash_mantine_components as dmc
 from dash import Input, Output, State, dcc, html
 
 from app.dashboard.visitor import in_browser
+from app.services.turns import Busy
+from engine.errors import Refusal
 
 
 def slider(slider_id: Any, reading_id: Any, label: str, reading: str, value: float, **scale: Any) -> html.Div:
@@ -26,6 +28,11 @@ def slider(slider_id: Any, reading_id: Any, label: str, reading: str, value: flo
         ],
         className="slider",
     )
+
+
+def apology(refusal: Refusal) -> str:
+    """The headline in place of an answer."""
+    return "The server is too busy to answer" if isinstance(refusal, Busy) else "We cannot answer that what-if"
 
 
 class Pace:

@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
 from app.services.access import Caller, NotFound
+from app.shapes import check_plain
 
 Query = Mapping[str, str]
 ROUTES = Map(strict_slashes=False)
@@ -45,5 +46,7 @@ def draw_page(caller: Caller, path: str, search: str) -> Page:
         draw, parts = ROUTES.bind("").match(path)
     except HTTPException:
         raise NotFound("There is no page at this address.") from None
-    drawn: Page = draw(caller, dict(parse_qsl(search.removeprefix("?"))), **parts)
+    query = dict(parse_qsl(search.removeprefix("?")))
+    check_plain(query)
+    drawn: Page = draw(caller, query, **parts)
     return drawn

@@ -5,6 +5,7 @@ from typing import Any
 
 import dash
 import dash_mantine_components as dmc
+import flask
 from dash import Dash, Input, Output, callback, dcc, html
 
 from app import resources
@@ -13,6 +14,7 @@ from app.dashboard.routes import Page, draw_page
 from app.dashboard.visitor import CALLER, in_browser
 from app.services import reviews
 from app.services.access import Caller
+from app.shapes import check_json
 from engine.errors import Refusal
 
 NAVY = ["#E8F0F7", "#D3E1EE", "#A9C2DA", "#7BA1C4", "#5485B2", "#2F6593", "#12436D", "#0E375A", "#0C2C48", "#082036"]
@@ -68,6 +70,7 @@ def dashboard() -> Dash:
         theme=THEME,
         forceColorScheme="light",
     )
+    ui.server.before_request(lambda: check_json(flask.request.get_data()))
     ui.server.register_error_handler(Refusal, lambda refusal: ({"detail": str(refusal)}, refusal.status))
     # Dash finishes setting itself up on its first request, which must not be several at once.
     ui.server.test_client().get("/")

@@ -12,7 +12,7 @@ from app.dashboard import evidence, live, parts
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.visitor import CALLER, go
 from app.render.screen import key_text
-from app.services import runs, what_if
+from app.services import runs, turns, what_if
 from app.services.access import Caller, Forbidden
 from app.store.models import Run
 from engine import Result, registry, wording
@@ -36,7 +36,7 @@ def controls(caller: Caller, run: Run) -> list[Any]:
         return []
     reset = html.Button("Reset", className="button", **parts.sends("refresh", {}))
     folds = [parts.fold(name, parts.grid(widgets, "small")) for name, widgets in groups.items() if name]
-    focus = html.P(id="result-focus", className="strong", role="status")
+    focus = html.P(id="result-focus", className="strong follows", role="status")
     plain = [
         {"path": control.path, "percent": control.percent, "finding": control.finding, "as_json": bool(control.choices)}
         for control in declared
@@ -107,6 +107,7 @@ def _reading(value: float, *, percent: bool) -> str:
 )
 def move_control(_values: list[Any], wanted: dict[str, Any], page: dict[str, Any]) -> tuple[Any, ...]:
     """Only controls that have been moved count as changes: the others may be left to the data."""
+    turns.take("move")
     values = {item["id"]["live"]: item.get("value") for item in ctx.inputs_list[0]}
     moved = sorted({control["live"] for control in ctx.triggered_prop_ids.values()} | set(wanted.get("moved", ())))
     changes: dict[str, Any] = {}
@@ -147,7 +148,7 @@ def vary_result(asked: dict[str, Any]) -> tuple[str | None, str, list[Any]]:
     except Refusal as refusal:
         return (
             None,
-            "We cannot answer that what-if",
+            live.apology(refusal),
             [parts.notice([html.P(getattr(refusal, "problem", "") or str(refusal)), keep])],
         )
     focus = next((finding.headline for finding in result.findings if finding.id == asked.get("finding")), None)

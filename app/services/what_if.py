@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from app.services import inputs, runs
+from app.services import inputs, runs, turns
 from app.services.access import Caller, Forbidden, needs
 from app.services.inputs import Inputs, Request
 from app.store.models import Run
@@ -11,14 +11,16 @@ from engine import InputError, Result, registry, runner
 from engine.errors import LimitError, ParamError
 from engine.study import Live
 
+ANSWERS_KEPT = 256
+
 
 @needs("viewer")
-def explore(caller: Caller, request: Request) -> Result:
-    """A viewer may explore whatever needs no data."""
+def explore(caller: Caller, request: Request, *, in_turn: bool = True) -> Result:
+    """A viewer may explore whatever needs no data. Only a request of our own, as quick as a page, may skip its turn."""
     if request.data:
         return _answer(caller, inputs.gather(caller, request))
     study = registry.find(request.study)
-    return _answer(caller, Inputs(caller.site, study, runner.check_params(study, request.params), {}))
+    return _answer(caller, Inputs(caller.site, study, runner.check_params(study, request.params), {}), in_turn=in_turn)
 
 
 @needs("viewer")
@@ -85,15 +87,21 @@ def _inputs(caller: Caller, run: Run, changes: Mapping[str, Any]) -> Inputs:
     return Inputs(caller.site, study, params, {used.role: used.dataset for used in run.inputs})
 
 
-def _answer(caller: Caller, asked: Inputs) -> Result:
-    site = caller.site
-    limit = site.settings.max_what_if_seconds
-    too_long = LimitError(f"This is more work than a what-if's limit of about {limit:g} s. Start it as a stored run.")
-    if asked.is_large:
-        raise too_long
-    with site.turn():
-        prepared = asked.prepare()
-        if prepared.seconds > limit:
-            raise too_long
-        result = prepared.execute()
+def _answer(caller: Caller, asked: Inputs, *, in_turn: bool = True) -> Result:
+    answers, question = caller.site.answers, asked.study.name + asked.params.model_dump_json(exclude_unset=True)
+    known = None if asked.datasets else answers.get(question)
+    if in_turn:
+        turns.take("move" if known else "what-if")
+    result = known or _compute(asked)
+    if not asked.datasets:
+        answers[question] = result
+        if len(answers) > ANSWERS_KEPT:
+            answers.popitem(last=False)
     return result if caller.is_analyst else result.shared()
+
+
+def _compute(asked: Inputs) -> Result:
+    limit = asked.site.settings.max_what_if_seconds
+    if asked.is_large or (prepared := asked.prepare()).seconds > limit:
+        raise LimitError(f"This is more work than a what-if's limit of about {limit:g} s. Start it as a stored run.")
+    return prepared.execute()

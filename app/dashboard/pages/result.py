@@ -40,11 +40,15 @@ def result_page(caller: Caller, _query: Query, run_id: str) -> Page:
         run.name,
         "Runs",
         [
-            parts.header(html.Span(lead(result.findings).headline, id="result-headline"), above=above, actions=actions),
+            parts.header(
+                html.Span(lead(result.findings).headline, id="result-headline", className="follows headline-of-page"),
+                above=above,
+                actions=actions,
+            ),
             html.Div(
                 [
                     *variations.controls(caller, run),
-                    html.Div(variations.shown(run, result, {}), id="result", className="stack"),
+                    html.Div(variations.shown(run, result, {}), id="result", className="stack follows"),
                 ],
                 className="stack",
             ),

@@ -9,7 +9,7 @@ from app.dashboard import evidence, fitted_worlds, live, parts
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import CALLER, go, in_browser
 from app.dashboard.world import NAMED_WORLDS, SLIDERS, Choices, Worlds
-from app.services import runs, what_if
+from app.services import runs, turns, what_if
 from app.services.access import Caller
 from app.services.inputs import Request
 from engine import Finding, Result, wording
@@ -24,6 +24,7 @@ from engine.params import validated
 PACE = live.Pace("world")
 MAIN_CHARTS = ("exceedance", "histogram")
 DOTS_ACROSS, DOTS_DOWN = 50, 20
+ANSWERED, REFUSED = "stack follows", "stack follows refused"
 
 
 @page("/what-if")
@@ -32,7 +33,7 @@ def what_if_page(caller: Caller, query: Query) -> Page:
     given = {key: value for key, value in query.items() if key in Choices.model_fields}
     choices = source.start if source and given.keys() == {"run"} else validated(Choices, given)
     worlds = source.worlds if source else NAMED_WORLDS
-    result, origin = _explore(caller, choices)
+    result, origin = _explore(caller, choices, in_turn=choices != Choices())
     words, charts = _words_and_charts(result)
     actions = [html.Button("Copy link", className="button", **parts.data(copy="address"))]
     if caller.is_analyst:
@@ -41,8 +42,8 @@ def what_if_page(caller: Caller, query: Query) -> Page:
         parts.muted(
             "What if we are wrong?", *([" · ", html.A(source.name, href=f"/runs/{choices.run}")] if source else [])
         ),
-        html.H1(words.headline, id="world-headline"),
-        html.P(words.lead, id="world-lead"),
+        html.H1(words.headline, id="world-headline", className="follows headline-of-page"),
+        html.P(words.lead, id="world-lead", className="follows"),
     ]
     answer = [
         fitted_worlds.caution(source) if source else None,
@@ -60,7 +61,8 @@ def what_if_page(caller: Caller, query: Query) -> Page:
                 className="page-header steady",
             ),
             html.Div(
-                [_controls(choices, worlds, words), html.Div(answer, className="stack")], className="beside-controls"
+                [_controls(choices, worlds, words), html.Div(answer, id="world-answer", className=ANSWERED)],
+                className="beside-controls",
             ),
             *PACE.stores(_wanted(choices, worlds, more=False)),
             dcc.Store(id="world-named"),
@@ -72,9 +74,9 @@ def _wanted(choices: Choices, worlds: Worlds, *, more: bool) -> dict[str, Any]:
     return {"choices": choices.model_dump(), "worlds": worlds, "address": choices.address, "more": more}
 
 
-def _explore(caller: Caller, choices: Choices) -> tuple[Result, evidence.Origin]:
+def _explore(caller: Caller, choices: Choices, *, in_turn: bool = True) -> tuple[Result, evidence.Origin]:
     params = choices.params()
-    result = what_if.explore(caller, Request(study="ersatz", params=params))
+    result = what_if.explore(caller, Request(study="ersatz", params=params), in_turn=in_turn)
     return result, evidence.Origin("Generated histories", study="ersatz", params=params)
 
 
@@ -133,7 +135,7 @@ def _controls(choices: Choices, worlds: Worlds, words: Banner) -> html.Section:
         ),
         *sliders,
         dmc.Checkbox(id="world-show-more", label="Show the actuary's charts too", checked=False),
-        html.P(words.noise, id="world-noise", className="muted"),
+        html.P(words.noise, id="world-noise", className="muted follows"),
         className="controls",
     )
 
@@ -186,6 +188,7 @@ def _years(in_1000: float, period: str, what: str, colour: str) -> html.Div:
 )
 def steer(named: dict[str, str] | None, more: bool, values: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
     """Move the choices with a control, and the other controls with the choices."""
+    turns.take("move")
     before = choices = validated(Choices, wanted["choices"])
     worlds = wanted["worlds"]
     if named and ctx.triggered_id == "world-named":
@@ -212,6 +215,7 @@ def _shown(choices: Choices) -> dict[str, Any]:
 
 
 @callback(
+    Output("world-answer", "className"),
     *(Output(f"world-{part}", "children") for part in ("headline", "lead", "noise", "promise", "more")),
     *(
         Output(f"{name}-{part}", prop)
@@ -226,10 +230,11 @@ def answer_world(asked: dict[str, Any]) -> list[Any]:
     try:
         result, origin = _explore(CALLER.get(), validated(Choices, asked["choices"]))
     except Refusal as refusal:
-        return ["We cannot answer that one", str(refusal), "", None, *[no_update] * (1 + 4 * len(MAIN_CHARTS))]
+        return [REFUSED, live.apology(refusal), str(refusal), "", None, *[no_update] * (1 + 4 * len(MAIN_CHARTS))]
     words, charts = _words_and_charts(result)
     others = [chart for chart in result.charts if chart.id not in MAIN_CHARTS and asked["more"]]
     return [
+        ANSWERED,
         words.headline,
         words.lead,
         words.noise,
