@@ -71,9 +71,11 @@ def serve(
     from app.services import accounts
 
     operator = _operator(home)
-    print(f"Tailwise is at {_address(listener)}, with its data in {operator.site.settings.home}.", flush=True)
+    settings, own = operator.site.settings, _address(listener)
+    where = f"listens on {own} and is at {settings.public_url}" if settings.public_url else f"is at {own}"
+    print(f"Tailwise {where}, with its data in {settings.home}.", flush=True)
     if link := accounts.first_admin_link(operator):
-        print(f"This link signs the admin in once: {_address(listener)}{link}?next=/", flush=True)
+        print(f"This link signs the admin in once: {settings.public_url or own}{link}?next=/", flush=True)
     server.serve(operator.site, listener)
 
 
@@ -218,8 +220,10 @@ def _operator(home: Path | None) -> "Caller":
 
 
 def _print_invitation(name: str, path: str) -> None:
-    print(f"Send {name} this link, with your server's address if it differs. It works once, within a week.")
-    print(f"http://{LOOPBACK}:8050{path}")
+    address = _settings(None).public_url
+    advice = "" if address else ", with your server's address if it differs"
+    print(f"Send {name} this link{advice}. It works once, within a week.")
+    print((address or f"http://{LOOPBACK}:8050") + path)
 
 
 def _listen(host: str, port: int) -> socket.socket:

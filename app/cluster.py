@@ -1,17 +1,23 @@
 """Simulations on a Dask cluster. Dask is optional and slow to import, so it waits for the first chunk."""
 
+# mypy: disable-error-code="no-untyped-call"
+
+import asyncio
+import ctypes
 import logging
 import math
 import operator
 import pickle
 import pkgutil
+import platform
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import wait
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from app.settings import Settings
@@ -20,8 +26,8 @@ from engine.errors import Refusal
 from engine.result import versions
 from engine.simulation import Chunk, Job, Outcome, Remote, in_order, threads
 
-# For a scheduler to answer, or for a worker to join a cluster that has none.
-PATIENCE_SECONDS = 15.0
+# How long to wait for a scheduler to answer, and for a worker to join a cluster that has none.
+ANSWER_SECONDS, JOIN_SECONDS = 15.0, 15.0
 POLL_SECONDS = 0.5
 TASKS_PER_THREAD = 2
 # A task costs this process some milliseconds, so the more threads it must feed, the longer each task is made.
@@ -50,8 +56,8 @@ def job(settings: Settings, progress: Callable[[float], None]) -> Iterator[Job]:
 class Cluster(Remote):
     """The scheduler drops a client's tasks when its connection ends, so killing this process frees the cluster."""
 
-    def __init__(self, address: str, patience: float = PATIENCE_SECONDS) -> None:
-        self.address, self.patience = address, patience
+    def __init__(self, address: str) -> None:
+        self.address = address
         self._threads, self._counted_at = 0, -math.inf
 
     def outcomes(
@@ -67,7 +73,9 @@ class Cluster(Remote):
             while batch := list(islice(chunks, batch_size)):
                 yield self._submit("app.cluster:compute", needed, shared, _pickled(batch))
 
-        with closing(in_order(tasks(), lambda: TASKS_PER_THREAD * self._width())) as pending:
+        # Releasing a task cancels it too, and cannot fail when the scheduler has gone.
+        pending = in_order(tasks(), lambda: TASKS_PER_THREAD * self._width(), lambda task: task.release())
+        with closing(pending):
             for task in pending:
                 seconds, packed = self._result(task)
                 outcomes = pickle.loads(packed)
@@ -82,14 +90,16 @@ class Cluster(Remote):
     @cached_property
     def _client(self) -> Any:
         try:
-            from distributed import Client
+            from distributed import Client, Security
         except ImportError:
             raise ClusterError(
                 "TAILWISE_DASK_SCHEDULER is set, but Dask is not installed. Install Tailwise with its 'cluster' extra."
             ) from None
         _quieten_dask()
         try:
-            return Client(self.address, timeout=self.patience, set_as_default=False)  # type: ignore[no-untyped-call]
+            security = Security()
+            asyncio.run(_knock(self.address, security))
+            return Client(self.address, timeout=ANSWER_SECONDS, security=security, set_as_default=False)
         # A bad address, certificate or reply each raises a kind of its own.
         except Exception as error:
             reason = " ".join(str(error.__cause__ or error).split()).rstrip(".") or "no answer"
@@ -105,10 +115,10 @@ class Cluster(Remote):
 
     def _width(self) -> int:
         """The workers' threads, counted afresh now and then. If there are none, it waits a while for some."""
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + JOIN_SECONDS
         while not self._threads or time.monotonic() > self._counted_at + POLL_SECONDS:
             with self._connected() as client:
-                workers = client.sync(client.scheduler.ncores_running, callback_timeout=self.patience)
+                workers = client.sync(client.scheduler.ncores_running, callback_timeout=ANSWER_SECONDS)
             self._threads, self._counted_at = sum(workers.values()), time.monotonic()
             if not self._threads:
                 if self._counted_at > deadline:
@@ -127,14 +137,18 @@ class Cluster(Remote):
     def _result(self, task: Any) -> tuple[float, bytes]:
         from distributed import KilledWorker
 
+        async def fetch() -> Any:
+            return await task
+
+        with self._connected() as client:
+            fetching = asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
         # Dask would wait for ever for a worker, so the cluster is looked at between short waits.
-        while True:
-            with self._connected(), suppress(TimeoutError):
-                if (error := task.exception(POLL_SECONDS)) is not None:
-                    break
-                result: tuple[float, bytes] = task.result(self.patience)
-                return result
+        while not wait([fetching], POLL_SECONDS).done:
             self._width()
+        with self._connected():
+            if task.status != "error":
+                return cast(tuple[float, bytes], fetching.result())
+            error = task.exception()
         if isinstance(error, ImportError):
             raise self._error(f"has a worker that cannot load Tailwise ({error}). Install the same release on each.")
         if isinstance(error, KilledWorker):
@@ -170,20 +184,38 @@ def compute(needed: dict[str, str], parcel: bytes, batch: bytes) -> tuple[float,
             f"A Dask worker has {differences}, so its numbers could differ. "
             "Install the same software on every worker, and restart them."
         )
+    _keep_freed_memory()
     kernel, start = pickle.loads(parcel), time.perf_counter()
     outcomes = [kernel(chunk) for chunk in pickle.loads(batch)]
     return time.perf_counter() - start, _pickled(outcomes)
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Dask has glibc hand back every freed array, which halves numpy's speed. These are glibc's own upper limits."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 2**25)
+        mallopt(trim_threshold, 2**26)
+
+
 def _pickled(value: object) -> bytes:
-    """Dask's own way, which also carries a function that was defined in a notebook."""
+    """Dask's own way, which also carries a lambda or a closure."""
     from distributed.protocol.pickle import dumps
 
-    return bytes(dumps(value))  # type: ignore[no-untyped-call]
+    return bytes(dumps(value))
+
+
+async def _knock(address: str, security: Any) -> None:
+    """Dask's own client hangs on a mistyped address, and on a port that accepts but says nothing."""
+    from distributed.comm.core import connect
+
+    async with asyncio.timeout(ANSWER_SECONDS):
+        (await connect(address, **security.get_connection_args("client"))).abort()
 
 
 def _quieten_dask() -> None:
     """Each failure becomes one `ClusterError`, which Dask's tracebacks and advice would bury."""
-    logger = logging.getLogger("distributed")
-    logger.handlers, logger.propagate = [logging.NullHandler()], False
+    for logger in map(logging.getLogger, ("distributed", "distributed.client", "tornado.application")):
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
     warnings.filterwarnings("ignore", module="distributed")

@@ -14,6 +14,7 @@ from typing import TypeVar
 import numpy as np
 
 Outcome = TypeVar("Outcome")
+Pending = TypeVar("Pending")
 
 # Chunks submitted to threads ahead of the one being read. It bounds memory, however many trials there are.
 CHUNKS_AHEAD = 2 * (os.cpu_count() or 1)
@@ -74,15 +75,16 @@ def simulate(kernel: Callable[[Chunk], Outcome], sizes: Sequence[int], *, seed: 
 def _here(
     executor: Executor, kernel: Callable[[Chunk], Outcome], chunks: Iterator[Chunk]
 ) -> Generator[Outcome, None, None]:
-    with closing(in_order((executor.submit(kernel, chunk) for chunk in chunks), lambda: CHUNKS_AHEAD)) as futures:
+    submitting = (executor.submit(kernel, chunk) for chunk in chunks)
+    with closing(in_order(submitting, lambda: CHUNKS_AHEAD, Future.cancel)) as futures:
         yield from (future.result() for future in futures)
 
 
 def in_order(
-    submitting: Iterator[Future[Outcome]], window: Callable[[], int]
-) -> Generator[Future[Outcome], None, None]:
+    submitting: Iterator[Pending], window: Callable[[], int], cancel: Callable[[Pending], object]
+) -> Generator[Pending, None, None]:
     """Keep `window()` futures submitted, and yield the oldest. Closing it cancels the rest."""
-    pending: deque[Future[Outcome]] = deque()
+    pending: deque[Pending] = deque()
     try:
         while True:
             pending.extend(islice(submitting, max(window() - len(pending), 0)))
@@ -91,4 +93,4 @@ def in_order(
             yield pending.popleft()
     finally:
         for future in pending:
-            future.cancel()
+            cancel(future)

@@ -4,7 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import engine
-from tests.serving import command
+from tests.serving import Server, command, eventually
 
 
 def test_the_command_line_and_python_agree(tmp_path, extract_csv):
@@ -60,3 +60,14 @@ def test_the_demo_keeps_out_of_a_real_home(site):
 
     assert done.returncode == 2
     assert "your own work" in done.stderr
+
+
+def test_links_are_printed_with_the_public_address(tmp_path):
+    public = {"TAILWISE_PUBLIC_URL": "https://tailwise.example.com"}
+
+    with Server(home := tmp_path / "home", **public) as server:
+        (first,) = eventually(lambda: server.links).values()
+    added = command("user", "add", "Supervisor", "--role", "viewer", "--home", home, **public)
+
+    assert first.startswith("https://tailwise.example.com/welcome/")
+    assert added.stdout.splitlines()[-1].startswith("https://tailwise.example.com/welcome/")
