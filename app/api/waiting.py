@@ -1,4 +1,4 @@
-"""Where a request waits for its turn to compute: on the event loop, so that no number of them can use up the threads."""
+"""Where a request waits for its turn: on the event loop, so that no number of them can use up the threads."""
 
 import asyncio
 

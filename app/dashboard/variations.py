@@ -27,7 +27,8 @@ PACE = live.Pace("variation")
 def controls(caller: Caller, run: Run) -> list[Any]:
     if run.is_erased:
         return [parts.notice("Its data has been erased, so no what-if can be tried on it.", "aside")]
-    declared, tables = what_if.live_controls(caller, run), runs.small_tables(caller, run.id)
+    tables = runs.small_tables(caller, run.id)
+    declared = what_if.live_controls(run, tables)
     groups: dict[str | None, list[Any]] = {None: []}
     for number, control in enumerate(declared):
         if (widget := _widget(caller, run, control, number, tables)) is not None:

@@ -1,5 +1,6 @@
 """What-ifs: answered at once, and never stored."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,9 +10,12 @@ from app.services.inputs import Inputs, Request
 from app.store.models import Run
 from engine import InputError, Result, registry, runner
 from engine.errors import LimitError, ParamError
-from engine.study import Live
+from engine.simulation import Job
+from engine.study import Live, Tables
 
 ANSWERS_KEPT = 256
+# How many times the limit a what-if may take, on a busy machine or with a poor estimate, before it is stopped.
+OVERRUN = 10
 
 
 @needs("viewer")
@@ -30,7 +34,7 @@ def vary(caller: Caller, run_id: str, changes: Mapping[str, Any]) -> Result:
     varied = _inputs(caller, run, changes)
     if caller.is_analyst:
         return _answer(caller, varied)
-    controls = {live.path: live for live in live_controls(caller, run)}
+    controls = {live.path: live for live in live_controls(run, runs.small_tables(caller, run.id))}
     for param, value in varied.params.model_dump(mode="json", include=set(changes)).items():
         for path, part in _changed_parts((param,), run.params.get(param), value):
             if path not in controls or not _open_to_viewers(run, controls[path], part):
@@ -50,10 +54,9 @@ def choices(caller: Caller, run: Run, param: str) -> Sequence[str]:
     return _inputs(caller, run, {}).options().get(param, ()) if caller.is_analyst else _offered(run, param)
 
 
-@needs("viewer")
-def live_controls(caller: Caller, run: Run) -> list[Live]:
+def live_controls(run: Run, tables: Tables) -> list[Live]:
     study = registry.find(run.study)
-    return [*study.live, *study.more_live(runs.small_tables(caller, run.id))]
+    return [*study.live, *study.more_live(tables)]
 
 
 def _offered(run: Run, param: str) -> list[str]:
@@ -102,6 +105,13 @@ def _answer(caller: Caller, asked: Inputs, *, in_turn: bool = True) -> Result:
 
 def _compute(asked: Inputs) -> Result:
     limit = asked.site.settings.max_what_if_seconds
+    too_long = LimitError(f"This is more work than a what-if's limit of about {limit:g} s. Start it as a stored run.")
     if asked.is_large or (prepared := asked.prepare()).seconds > limit:
-        raise LimitError(f"This is more work than a what-if's limit of about {limit:g} s. Start it as a stored run.")
-    return prepared.execute()
+        raise too_long
+    deadline = time.monotonic() + OVERRUN * limit
+
+    def stop_if_late(share_done: float) -> None:
+        if share_done < 1 and time.monotonic() > deadline:
+            raise too_long
+
+    return prepared.execute(Job(progress=stop_if_late))

@@ -1,8 +1,9 @@
 // Figures must not pass for the answer to a slider that has since moved. See live.css.
 
 {
-  const MOVE = /(world|variation)-wanted\.data/;
-  const QUESTION = /(world|variation)-asked\.data/;
+  // A callback is known by what it writes.
+  const MOVE = /\.\.(world|variation)-wanted\.data/;
+  const QUESTION = /(world|result)-headline\.children/;
   const NEW_PAGE = /\.\.content\.children/;
   const mark = (state) => (document.body.dataset.answer = state);
   const send = window.fetch;

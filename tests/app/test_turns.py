@@ -24,7 +24,7 @@ def held(monkeypatch):
     execute, gate = Prepared.execute, threading.Event()
     gate.begun = []
 
-    def execute_when_released(prepared):
+    def execute_when_released(prepared, _job):
         if prepared.params.history != 10:
             gate.begun.append(prepared.params.history)
             gate.wait()
@@ -117,6 +117,14 @@ def test_a_what_if_that_gets_no_turn_says_so_and_hides_the_old_figures(
     assert tab.ask() == "The server is too busy to answer"
     assert "refused" in tab.props["world-answer"]["className"]
     assert site.lines["what-if"].waiting == []
+
+
+def test_a_what_if_that_overruns_its_estimate_is_stopped(viewer, monkeypatch):
+    monkeypatch.setattr(what_if, "OVERRUN", 0)
+
+    reply = viewer.http.post("/api/what-if", json={"study": "ersatz", "params": {"trials": 500_000}})
+
+    assert reply.status_code == 413
 
 
 def test_a_what_if_with_no_data_is_computed_once_for_everyone(analyst, viewer, held):

@@ -35,11 +35,14 @@ class Visitor:
 
     def browse(self):
         """Each step is followed by a pause."""
-        yield from self.read()
-        for address in (self.random.choice(self.results), "/what-if"):
-            yield self.open(address)
-            for _ in range(2 * bool(self.tab.sliders)):
-                yield self.drag()
+        visits = [self.read(), self.explore(self.random.choice(self.results)), self.explore("/what-if")]
+        for visit in self.random.sample(visits, len(visits)):
+            yield from visit
+
+    def explore(self, address):
+        yield self.open(address)
+        for _ in range(2 * bool(self.tab.sliders)):
+            yield self.drag()
 
     def read(self):
         review = self.random.choice(self.reviews)
