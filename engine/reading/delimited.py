@@ -6,6 +6,7 @@ import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import dropwhile
 from statistics import mode
 from typing import IO
 
@@ -28,7 +29,8 @@ _BLOCK = 1 << 20
 # More than the largest capital model, which may be one line of JSON.
 LONGEST_LINE = 25 * 10**6
 _VALUE = re.compile(r"^\W*\d[\W\d]*$|\d[.,;/-]\d")
-_LONE_NUMBER = re.compile(r"\W*+[\d. ]++(,\d+|(,\d{3})+[.\d]*)\W*")
+_LONE_NUMBER = re.compile(r"\W*+[\d. '’\u00a0\u202f]++(,\d+|(,\d{3})+[.\d]*)\W*")
+_TITLE_WITH_COMMAS = re.compile(r"[^\W\d][^,;|\t]*(, [^,;|\t]*)+")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
 _MARKUP = re.compile(r'\s*(<[?!a-zA-Z][^>]*>\s*<|\[?\s*\{\s*")')
 _NO_TABLE = "{} is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet."
@@ -38,11 +40,10 @@ def check_long_text(file: IO[bytes], name: str, limits: Limits) -> None:
     """Refuse a text that is plainly past a limit, without holding it. `text_grid` makes the exact count."""
     block = file.read(_BLOCK)
     opening = re.sub(rb"\r\n?", b"\n", block.replace(b"\0", b""))
-    if opening.strip():
-        separator = _separator(opening.lstrip()[:_OPENING_BYTES].decode("latin-1"))
-        # The last row may be cut off inside quote marks.
-        widths = next(Fields.of(opening, separator).widths())
-        check_size(name, limits, columns=int(widths[: min(len(widths) - 1, _OPENING_ROWS)].max(initial=0)))
+    separator = _separator(opening[:_OPENING_BYTES].decode("latin-1"))
+    # The last row is cut off, perhaps inside quote marks.
+    widths = next(Fields.of(opening + b'"' * (opening.count(b'"') % 2), separator).widths())
+    check_size(name, limits, columns=int(widths[: min(len(widths) - 1, _OPENING_ROWS)].max(initial=0)))
     rows = quotes = line = 0
     while block:
         ends = b"\n" if b"\n" in block else b"\r"
@@ -116,11 +117,13 @@ def _cells(fields: Fields, separator: str, width: int, name: str) -> pl.DataFram
 
 def _separator(opening: str) -> str:
     lines = [line for line in io.StringIO(opening, newline=None) if line.strip()][:_OPENING_ROWS]
+    if not lines:
+        return _NO_SEPARATOR
     merits = {separator: _merit(lines, separator) for separator in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
-    split = [line for line in lines if best in line]
     # Under a lone header, "1,5" is a number. With no header at all, most rows must be split.
-    numbers = best not in lines[0] and all(map(_LONE_NUMBER.fullmatch, split))
+    first, *rest = list(dropwhile(_TITLE_WITH_COMMAS.fullmatch, lines)) or lines
+    numbers = best not in first and all(_LONE_NUMBER.fullmatch(line) for line in rest if best in line)
     headed_lines, _, splits_most = merits[best]
     return best if headed_lines or (splits_most and not numbers) else _NO_SEPARATOR
 

@@ -10,11 +10,14 @@ import polars as pl
 import polars.selectors as cs
 
 from engine.errors import InputError, ParamError
+from engine.reading.cells import blanked
 from engine.reading.grid import Grid, check_bytes, check_size
 from engine.reading.parquet_size import DAMAGED
 from engine.reading.spec import Limits
 
 NAME = "the data frame"
+# Years 1 to 9999, in days from 1970.
+_CALENDAR = (-719_162, 2_932_896)
 
 
 def parquet_grid(data: bytes, name: str, limits: Limits) -> Grid:
@@ -24,7 +27,7 @@ def parquet_grid(data: bytes, name: str, limits: Limits) -> Grid:
         text = frame.with_columns(pl.col(pl.Categorical).cast(pl.String), cs.enum().cast(pl.String))
         check_bytes(f"Unpacked, {name}", int(text.estimated_size()), limits.file_bytes)
         return frame_grid(text, name, limits)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, OverflowError):
         raise InputError(DAMAGED.format(name)) from None
 
 
@@ -43,21 +46,30 @@ def frame_grid(frame: Any, name: str, limits: Limits) -> Grid:
 
 def _grid(columns: list[pl.Series], headers: list[str]) -> Grid:
     """Leave only text, whole numbers, Float64 and dates."""
-    cells = pl.DataFrame({str(index): _flat(column) for index, column in enumerate(columns)})
+    cells = pl.DataFrame({str(index): _flat(column.alias("")) for index, column in enumerate(columns)})
     return Grid(cells.with_columns(cs.float().fill_nan(None)), headers=headers)
 
 
 def _flat(column: pl.Series) -> pl.Series:
     dtype = column.dtype
-    if dtype.is_integer() or dtype in (pl.Date, pl.Float64):
+    if dtype in (pl.Date, pl.Datetime):
+        return _dates(column)
+    if dtype.is_integer() or dtype == pl.Float64:
         return column
     if dtype.is_numeric():
         return column.cast(pl.Float64)
-    if dtype == pl.Datetime:
-        return column.dt.date()
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
         return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)
+
+
+def _dates(column: pl.Series) -> pl.Series:
+    """Databases store "infinity" as a day past the end of the calendar, which is unreadable here."""
+    ticks_a_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}.get(getattr(column.dtype, "time_unit", ""))
+    day = column.to_physical() // (86_400 * ticks_a_second if ticks_a_second else 1)
+    beyond = ~day.is_between(*_CALENDAR).fill_null(True)
+    dates = blanked(column, beyond).dt.date()
+    return dates.cast(pl.String).set(beyond, "out of range") if beyond.any() else dates
 
 
 def _pandas_grid(frame: Any) -> Grid:

@@ -32,6 +32,7 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|totaal)\W*(\(.*\))?", re.IGNORECASE)
+_DATE = re.compile(r"\d\d?([-/.])\w+\1\d{4}\b|\d{4}([-/.])\d\d?\2\d|[A-Za-z]{3,9} \d+, \d{4}")
 # These could also begin the name of a member or a scenario.
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|average|mean|count|number of)\b", re.IGNORECASE)
 _NOTE = re.compile(
@@ -142,6 +143,8 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
     if grid.widths is not None and below.height:
         _check_widths(grid, rows[0] if header_row is None else header_row, below, rows, name, remarks)
     used = [index for index, cells in enumerate(below) if written[index] or not blank(cells).all()]
+    # polars would take these for patterns that select other columns.
+    written = [f"({header})" if re.fullmatch(r"\*|\^.*\$", header) else header for header in written]
     names = headers.unique(written)
     if any(written[index] and written[index] != names[index] for index in used):
         remarks.note("Headers that repeat were numbered, from (2).")
@@ -182,6 +185,8 @@ def _footer_length(below: pl.DataFrame, rows: pl.Series) -> int:
         summary = _TOTAL.fullmatch(first) or (_SUMMARY.match(first) and (set_apart or sparse))
         # In a column of words, "Total" may be one more of them.
         total = summary and all(row[:1] != [first] for row in closing[:index])
+        # Dates are not added up, so a well-filled row with one is a record that happens to bear the word.
+        total = total and not (len(rest) > 2 and any(map(_DATE.match, rest)))
         if total or (few and _NOTE.match(first)) or (not rest and fullest > 1 and prose >= (2 if set_apart else 3)):
             length = len(closing) - index
         elif rest or not prose:

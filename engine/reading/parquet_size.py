@@ -1,6 +1,6 @@
-"""What a Parquet file says that it unpacks to. polars does not show a file's footer, so it is read here.
+"""What a Parquet file unpacks to, from its footer and page headers, which polars trusts and does not show.
 
-The footer is a `FileMetaData` of parquet.thrift, in Thrift's compact protocol.
+They are the `FileMetaData` and `PageHeader` of parquet.thrift, in Thrift's compact protocol.
 """
 
 import io
@@ -12,10 +12,12 @@ from engine.reading.grid import check_bytes, check_size
 from engine.reading.spec import Limits
 
 DAMAGED = "{} is a damaged or incomplete Parquet file. Export it again."
-_LONGEST_FOOTER = 10**8
 _BYTES_A_VALUE = 8
-# Field numbers: of the file, a row group, a column chunk, and its metadata.
-_ROWS, _ROW_GROUPS, _COLUMNS, _GROUP_ROWS, _METADATA, _PATH, _VALUES, _UNPACKED = 3, 4, 1, 3, 3, 3, 5, 6
+_LONGEST_TEXT = 10**8
+# Field numbers: of the file and a row group, of a column chunk and its metadata, and of a page.
+_ROWS, _ROW_GROUPS, _COLUMNS = 3, 4, 1
+_METADATA, _PATH, _VALUES, _FIRST_PAGE, _DICTIONARY_PAGE = 3, 3, 5, 9, 11
+_UNPACKED, _PACKED, _DATA, _DICTIONARY, _DATA_V2, _PAGE_VALUES = 2, 3, 5, 7, 8, 1
 _TRUE, _FALSE, _BYTE, _DOUBLE, _BINARY, _LIST, _SET, _STRUCT = 1, 2, 3, 7, 8, 9, 10, 12
 _INTEGERS = (4, 5, 6)
 
@@ -24,19 +26,37 @@ def parquet_size(file: IO[bytes], name: str, limits: Limits) -> int:
     """A run of equal values packs to nothing, so each counts for at least the bytes of a number."""
     try:
         file.seek(-8, io.SEEK_END)
-        length = min(int.from_bytes(file.read(4), "little"), _LONGEST_FOOTER)
-        file.seek(-8 - length, io.SEEK_END)
-        footer = _value(io.BytesIO(file.read(length)), _STRUCT)
+        file.seek(-8 - int.from_bytes(file.read(4), "little"), io.SEEK_END)
+        footer = _value(file, _STRUCT)
         groups = footer[_ROW_GROUPS]
         chunks = [chunk[_METADATA] for group in groups for chunk in group[_COLUMNS]]
-        rows = max(footer[_ROWS], sum(abs(group[_GROUP_ROWS]) for group in groups))
-        columns = len({chunk[_PATH][0] for chunk in chunks})
-        size = sum(max(abs(chunk[_UNPACKED]), _BYTES_A_VALUE * abs(chunk[_VALUES])) for chunk in chunks)
-    except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        check_size(name, limits, rows=footer[_ROWS], columns=len({chunk[_PATH][0] for chunk in chunks}))
+        if footer[_ROWS] != sum(group[_ROWS] for group in groups) or any(
+            not 0 <= group[_ROWS] <= chunk[_METADATA][_VALUES] for group in groups for chunk in group[_COLUMNS]
+        ):
+            raise ValueError
+        size = sum(max(sum(_pages(file, chunk)), _BYTES_A_VALUE * chunk[_VALUES]) for chunk in chunks)
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         raise InputError(DAMAGED.format(name)) from None
-    check_size(name, limits, rows=rows, columns=columns)
     check_bytes(f"Unpacked, {name}", size, limits.file_bytes)
     return int(size)
+
+
+def _pages(file: IO[bytes], chunk: dict[int, Any]) -> Iterator[int]:
+    """The unpacked size of each page. polars sets aside room for a damaged count, and so aborts the process."""
+    file.seek(chunk.get(_DICTIONARY_PAGE) or chunk[_FIRST_PAGE])
+    left = chunk[_VALUES]
+    while left:
+        page = _value(file, _STRUCT)
+        counts = page.get(_DICTIONARY) or page.get(_DATA) or page[_DATA_V2]
+        most = page[_UNPACKED] + 1 if _DICTIONARY in page else left
+        if min(page[_UNPACKED], page[_PACKED], counts[_PAGE_VALUES]) < 0 or counts[_PAGE_VALUES] > most:
+            raise ValueError
+        left -= 0 if _DICTIONARY in page else counts[_PAGE_VALUES]
+        file.seek(page[_PACKED], io.SEEK_CUR)
+        yield page[_UNPACKED]
 
 
 def _value(stream: IO[bytes], kind: int) -> Any:
@@ -49,7 +69,7 @@ def _value(stream: IO[bytes], kind: int) -> Any:
         count, item = divmod(stream.read(1)[0], 16)
         return [_value(stream, item) for _ in range(_varint(stream) if count == 15 else count)]
     if kind == _BINARY:
-        return stream.read(_varint(stream))
+        return stream.read(min(_varint(stream), _LONGEST_TEXT))
     return stream.read({_TRUE: 1, _FALSE: 1, _BYTE: 1, _DOUBLE: 8}[kind])[0]
 
 

@@ -16,6 +16,7 @@ _ROW_NUMBER = re.compile(rb"r=[\"'](\d{1,12})[\"'][^<>/]*+>")
 _SHARED = re.compile(rb"t=[\"']s[\"'][^<>/]*+>\s*+<(?:\w+:)?v>(\d{1,9})<")
 _TEXT_END = re.compile(rb"/(?:\w{1,20}:)?si>|si/>")
 _TEXT_COUNT = re.compile(rb"uniqueCount=[\"']0*(\d{1,30})")
+_VALUE_ENDS = (b"/v></", b":v></", b"is></")
 _LONGEST_TAG = 1000
 # Texts no longer than this cost little more than the XML of the cells that repeat them.
 _SHORT_TEXT = 200
@@ -31,12 +32,13 @@ class SheetSize:
 
 def shared_lengths(blocks: Iterable[bytes]) -> Ints:
     """The length of each of a workbook's shared texts."""
-    ends, stated = [np.zeros(1, np.int64)], 0
+    ends: list[Ints] = [np.zeros(1, np.int64)]
+    stated = 0
     for start, xml in _whole_tags(blocks):
         ends.append(np.fromiter((start + end.end() for end in _TEXT_END.finditer(xml)), np.int64))
         if not start and (count := _TEXT_COUNT.search(xml)):
             stated = int(count[1])
-    lengths = np.diff(np.concatenate(ends))
+    lengths: Ints = np.diff(np.concatenate(ends))
     # The loader sets aside room for as many as are stated.
     if stated > len(lengths) + 10**7:
         raise zipfile.BadZipFile("shared texts are missing")
@@ -53,7 +55,7 @@ def sheet_size(blocks: Iterable[bytes], shared: Ints) -> SheetSize:
         # A cell need not say where it is, nor a row: each then follows the one before.
         for row in xml.split(b"row>"):
             rows_met += 1
-            if filled := row.count(b"v></") + row.count(b"is></"):
+            if filled := sum(map(row.count, _VALUE_ENDS)):
                 numbered = _ROW_NUMBER.findall(row, 0, row.find(b"</"))
                 rows_met = int(numbered[-1]) if numbered else rows_met
                 rows, columns = max(rows, rows_met), max(columns, filled)

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,9 +15,7 @@ from engine.errors import InputError
 from engine.reading import delimited, frames
 from engine.reading.grid import Grid, check_bytes, check_cells
 from engine.reading.parquet_size import parquet_size
-from engine.reading.spec import Limits, NamedFile
-
-Wanted = Callable[[str], object]
+from engine.reading.spec import Limits, NamedFile, Wanted
 
 ZIP = b"PK\x03\x04"
 _OPENING_BYTES = 1000

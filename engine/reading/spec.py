@@ -1,6 +1,6 @@
 """What a study expects of a file, and what a user may say about how to read one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from engine.params import Control, Params
 
 HIDDEN = Control(hidden=True, of_the_file=True)
+# Whether to read a workbook's sheet, by its name.
+Wanted = Callable[[str], object]
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,9 @@ class Table:
         """Rows spread evenly through the table, for a quick look at what kind of file it is."""
         step = -(-self.height // most)
         body = replace(self._body, cells=self.cells.gather_every(step), rows=self._body.rows.gather_every(step))
-        return Table(Grids(self.name, self.sha256, []), self._grid, body, list(self._columns.values()), self._reading, Remarks())
+        return Table(
+            Grids(self.name, self.sha256, []), self._grid, body, list(self._columns.values()), self._reading, Remarks()
+        )
 
     def require(self, *names: str) -> None:
         """Refuse if any of these columns is missing, and ask which header each one is."""

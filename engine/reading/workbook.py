@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import IO
@@ -16,9 +16,7 @@ from engine.errors import InputError, LimitError
 from engine.reading import zips
 from engine.reading.grid import Grid, check_bytes, check_size
 from engine.reading.sheet_size import shared_lengths, sheet_size
-from engine.reading.spec import Limits
-
-Wanted = Callable[[str], object]
+from engine.reading.spec import Limits, Wanted
 
 _BOOK, _LINKS, _SHARED = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/sharedstrings.xml"
 _LONGEST_INDEX = 50 * 10**6

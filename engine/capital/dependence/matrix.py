@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from engine.arrays import Floats
+from engine.reading import headers
 
 MOST_FACTORS = 200
 
@@ -48,8 +49,8 @@ def pasted(text: str) -> dict[str, object]:
     from engine.reading.pasted import named_rows
 
     rows = named_rows(text, square=True)
-    by_name = {" ".join(name.split()).casefold(): list(row.values()) for name, row in rows.items()}
     factors = list(next(iter(rows.values())))
-    if len(factors) != len(rows) or by_name.keys() != {name.casefold() for name in factors}:
+    names = [name for factor in factors if (name := headers.lookup(factor, rows))]
+    if not len(factors) == len(set(names)) == len(rows):
         raise ValueError("the first row and the first column must name the same factors, with no values beyond them")
-    return {"factors": factors, "values": [by_name[name.casefold()] for name in factors]}
+    return {"factors": factors, "values": [list(rows[name].values()) for name in names]}

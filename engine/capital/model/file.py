@@ -13,14 +13,14 @@ from engine.capital.model.checks import Keys, checked
 from engine.capital.model.margins import Factor
 from engine.capital.model.model import CapitalModel
 from engine.capital.model.template import template
-from engine.errors import InputError
+from engine.errors import InputError, LimitError
 from engine.reading.spec import Limits, Reading
 from engine.study import Input
 
 if TYPE_CHECKING:
     from engine.reading.sources import Grids
 
-LARGEST_FILE = 20 * 10**6
+LARGEST_FILE, MOST_VALUES = 20 * 10**6, 10**6
 _WANTED = "a capital model: a JSON file with the key factors, or a workbook with a sheet of that name, like the example"
 _LEVELS = {"1-in-200 low": 0.005, "median": 0.5, "1-in-200 high": 0.995}
 
@@ -75,6 +75,9 @@ def open_model(source: Any, reading: Reading, limits: Limits) -> ModelFile:
     if data.startswith(ZIP):
         return _from_workbook(open_grids(source, limits, wanted=part_named), reading, limits)
     if data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
+        # Parsed and checked, a value takes hundreds of times its size in the file.
+        if data.count(b",") > MOST_VALUES:
+            raise LimitError(f"{name} holds more values than a model's limit of {MOST_VALUES:,}. Leave some out.")
         try:
             return _from_json(json.loads(data), name, sha256)
         except json.JSONDecodeError as error:

@@ -25,6 +25,7 @@ _YEAR = re.compile(r"'?(?:[aurpf]w?y[\W_]*)?([0-9]{1,4}|[12][,. ][0-9]{3})(?:[.,
 _QUARTER = re.compile(r"([0-9]{4})[\W_]*q\s*([1-4])\s*\**|(?:q([1-4])|([1-4])q)[\W_]*([0-9]{4})\s*\**", re.IGNORECASE)
 _DATE = re.compile(r"[0-9]{4}[-/.][0-9]{2}[-/.][0-9]{2}([ T][0-9:.]+)?|[0-9]{1,2}[-/. ]\w{1,9}[-/. ][0-9]{4}")
 _SPLIT_YEAR = re.compile(r"([0-9]{4})\s*[-–/]\s*(?:[0-9]{2})?([0-9]{2})")
+_EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?0*[0-3]")
 _FIRST_YEAR = 1000
 
 
@@ -74,7 +75,12 @@ class Grain:
 
 
 def is_period(text: str) -> bool:
-    return any(form.fullmatch(_starting_year(text)) for form in (_YEAR, _QUARTER, _DATE))
+    return any(form.fullmatch(_starting_year(_in_full(text))) for form in (_YEAR, _QUARTER, _DATE))
+
+
+def _in_full(label: str) -> str:
+    """Some programs write every number with an exponent, 2019 too."""
+    return f"{float(label):.15g}" if _EXPONENT.fullmatch(label) else label
 
 
 def _starting_year(label: str) -> str:
@@ -140,7 +146,7 @@ def _labels(cells: Cells) -> tuple[list[str], Ints, Callable[[int], str]]:
     """The different labels, each row's position among them, and the words that point to one."""
     distinct = Distinct.of(cells)
     used, first_rows, rows = np.unique(distinct.index.to_numpy(), return_index=True, return_inverse=True)
-    labels = distinct.spellings.gather(used).fill_null("").str.normalize("NFKC").to_list()
+    labels = list(map(_in_full, distinct.spellings.gather(used).fill_null("").str.normalize("NFKC")))
     if "" in labels:
         raise InputError(f"{cells.place(int(first_rows[labels.index('')]))} is blank. Fill it in, or delete the row.")
     return labels, rows, lambda index: cells.example(int(first_rows[index]))

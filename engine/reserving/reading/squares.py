@@ -87,7 +87,10 @@ def _check_shape(name: str, squares: int, origins: int, lags: int) -> None:
 
 
 def _groups(name: str, squares: pl.Series, groups: pl.Series) -> tuple[str, ...] | None:
-    named = pl.DataFrame({"square": squares, "group": groups}).group_by("square", maintain_order=True)
+    # In any case and spacing, a group is known by its first spelling.
+    spelt = pl.first("group").over(pl.col("group").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", ""))
+    rows = pl.DataFrame({"square": squares, "group": groups}).with_columns(spelt)
+    named = rows.group_by("square", maintain_order=True)
     found = named.agg(pl.col("group").drop_nulls().unique())
     if (torn := found.filter(pl.col("group").list.len() > 1)).height:
         raise InputError(f'{name}: square "{torn["square"][0]}" is in more than one group. Give each its own name.')

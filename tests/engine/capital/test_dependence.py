@@ -259,6 +259,7 @@ def test_three_equal_correlations_cannot_be_below_minus_a_half(rho, status):
         "\tEquity\tSpread\tLapse\r\nEquity\t1\t0.5\t-0.25\r\nSpread\t0.5\t1\t0\r\nLapse\t-0.25\t0\t1\r\n",
         "Equity\tSpread\tLapse\nlapse\t(25%)\t0%\t100%\n\nEquity\t100%\nSpread\t50%\t100%",
         "Risk;Equity;Spread;Lapse\nEquity;;0,5;−0,25\nSpread;;;0\nLapse;;;",
+        "  Equity Spread Lapse\nEquity  1 0.5 -0.25\nSpread  0.5 1 0\nLapse -0.25 0 1",
         "factor, Equity, Spread, Lapse\nEquity, 1, .5, -.25\nSpread, .5, 1, 0\nLapse, -.25, 0, 1",
         "Correlations, 2026\t\t\t\n\tEquity\tSpread\tLapse\nEquity\t1\nSpread\t0.5\t1\nLapse\t-0.25\t0\t1",
     ],

@@ -79,7 +79,9 @@ def test_what_was_left_out_is_said_without_quoting_it(read):
     assert "Secret" not in notes
 
 
-@pytest.mark.parametrize("last", ["004,,,,", "Smith,,,,", "Total Care Ltd,1950-01-01,M,5,", "Page,1950-01-01,M,5,"])
+@pytest.mark.parametrize(
+    "last", ["004,,,,", "Smith,,,,", "Total Care Ltd,1950-01-01,M,5,", "Page,1950-01-01,M,5,", "Total,1950-01-01,M,5,"]
+)
 def test_a_last_row_that_may_be_a_record_is_kept(read, last):
     assert read(CLEAN + last).height == 4
 
@@ -104,8 +106,9 @@ def test_a_file_cut_off_in_its_last_row_is_refused(read):
         read(CLEAN + "004,1950-01-01,M,12")
 
 
-def test_a_lone_column_keeps_its_decimal_commas(read):
-    assert typed(read("Payroll for June\n\npension\n1,5\n2\n1.200,25\n")) == {"pension": [1.5, 2, 1200.25]}
+@pytest.mark.parametrize("title", ["Payroll for June", "Payroll, June 2024"])
+def test_a_lone_column_keeps_its_decimal_commas(read, title):
+    assert typed(read(title + "\n\npension\n1,5\n2\n1.200,25\n")) == {"pension": [1.5, 2, 1200.25]}
 
 
 @pytest.mark.parametrize(
@@ -114,6 +117,7 @@ def test_a_lone_column_keeps_its_decimal_commas(read):
         (b"", "is empty"),
         (b" \r\n\n", "is empty"),
         (b",,\n,,\n", "is empty"),
+        ("\u2028".encode("utf-16"), "no header row"),
         (HEADER, "no rows of data"),
         (ROWS, "no header row"),
         (b"%PDF-1.7 ...", "a PDF"),
@@ -152,6 +156,19 @@ def test_spare_separators_late_in_a_file_do_no_harm(read):
 
 def test_a_file_at_the_limits_is_read(read):
     assert read(CLEAN, Limits(file_bytes=len(CLEAN), rows=3, columns=5)).height == 3
+
+
+@pytest.mark.parametrize("header", ["*", "^GSPC in $"])
+def test_a_header_is_never_a_pattern(read, header):
+    table = read(f"id,{header}\na,1\nb,2\n")
+
+    assert table.numbers(table.others[0]).values.to_list() == [1, 2]
+
+
+def test_line_breaks_within_cells_do_not_count_as_rows_of_a_long_file(read):
+    content = "id,name\n" + ('1,"' + "a,b\n" * 10_000 + '"\n') * 700
+
+    assert read(content, Limits(rows=700, columns=2)).height == 700
 
 
 def test_a_file_is_named_and_fingerprinted(read, tmp_path):

@@ -1,4 +1,6 @@
 import io
+import re
+import zipfile
 from datetime import date, datetime
 
 import pandas as pd
@@ -47,6 +49,24 @@ def test_an_error_cell_is_not_a_blank(read):
     assert typed(table) == {"id": ["1", "2"], "pension": ["?", "?"], "died": ["?", None]}
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(rb"<(/?)(?=\w)|(xmlns)(?==)", None), (rb' r="\w+"', b""), (b"#REF!", b"#SPILL!")],
+    ids=["prefixed tags", "no cell references", "a newer error"],
+)
+def test_an_error_cell_is_found_however_it_is_written(read, old, new):
+    def prefixed(found):
+        return b"xmlns:x" if found[2] else b"<%bx:" % found[1]
+
+    stream, plain = io.BytesIO(), io.BytesIO(workbook({"a": [["id", "died"], [1, "#REF!"]]}))
+    with zipfile.ZipFile(plain) as book, zipfile.ZipFile(stream, "w") as edited:
+        for name in book.namelist():
+            xml = book.read(name)
+            edited.writestr(name, re.sub(old, prefixed if new is None else new, xml) if "sheet1" in name else xml)
+
+    assert typed(read(stream.getvalue())) == {"id": ["1"], "died": ["?"]}
+
+
 def test_the_only_sheet_that_suits_is_read(read):
     table = read(workbook({"Empty": [], "Notes": [["Field", "Meaning"], ["DOB", "birth"], ["a", "b"]], "Data": SHEET}))
 
@@ -77,6 +97,22 @@ def parquet(frame):
     stream = io.BytesIO()
     frame.write_parquet(stream)
     return stream.getvalue()
+
+
+def test_a_date_past_the_end_of_the_calendar_is_unreadable(read):
+    died = pl.Series([0, 2**31 - 1, None], dtype=pl.Int32).cast(pl.Date)
+
+    assert typed(read(parquet(pl.DataFrame({"died": died}))))["died"] == [date(1970, 1, 1), "?", None]
+
+
+def test_a_parquet_page_with_a_negative_count_does_not_end_the_process(read):
+    # In Thrift: the data page's header opens, and its first field counts 3 values, or -64.
+    sound, damaged = b"\x2c\x15\x06", b"\x2c\x15\x7f"
+    content = parquet(pl.DataFrame(MEMBERS))
+    assert sound in content
+
+    with pytest.raises(InputError, match="damaged"):
+        read(content.replace(sound, damaged))
 
 
 FRAMES = {

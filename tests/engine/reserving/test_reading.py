@@ -67,6 +67,7 @@ def asked(read, source, **params):
         WIDE,
         LONG,
         long(lambda i, j: j),
+        long(lambda i, j: f"{j:.3E}", lambda i: f"{i:.3E}"),
         long(lambda i, j: 12 * j + 12),
         long(lambda i, j: i + j),
         long(lambda i, j: f"31/12/{i + j}", lambda i: f"{i}-01-01"),
@@ -224,3 +225,13 @@ def test_squares_keep_their_names_groups_and_cells(read):
         read(frame[:-1], settle_squares)
     with pytest.raises(InputError, match="holds 3 squares"):
         read(frame)
+
+
+def test_a_group_is_the_same_in_any_case(read):
+    squares = completed_squares()
+    shouted = squares.with_columns(
+        pl.when(pl.col("development") == 2).then(pl.col("group").str.to_uppercase()).otherwise("group")
+    )
+
+    groups = squares.unique("square", maintain_order=True)["group"]
+    assert read(shouted, settle_squares).groups == tuple(groups)
