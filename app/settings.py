@@ -58,7 +58,7 @@ class Settings(BaseSettings):
     oidc_viewer_groups: Names = ()
     oidc_groups_claim: str = "groups"
     oidc_scopes: str = "openid profile email"
-    oidc_token_days: PositiveInt = Field(default=30, le=3650)
+    oidc_token_days: PositiveInt = Field(default=7, le=3650)
 
     @field_validator("public_url")
     @classmethod
@@ -74,8 +74,8 @@ class Settings(BaseSettings):
     @classmethod
     def _is_private(cls, given: str | None) -> str | None:
         if given and (url := HttpUrl(given)).scheme != "https" and url.host not in LOOPBACK_HOSTS:
-            raise ValueError("The provider's address must begin with https://")
-        return given
+            raise ValueError("The provider's address must be an https one")
+        return given and given.rstrip("/")
 
     @model_validator(mode="after")
     def _sign_on_is_whole(self) -> Self:

@@ -9,10 +9,9 @@ from fastapi.templating import Jinja2Templates
 
 from app import resources
 from app.api.common import Calling
-from app.api.guard import cookie_name
+from app.api.proxy import cookie_name, set_cookie, site_of
 from app.services import accounts, sign_in
 from app.services.access import Caller
-from app.services.site import Site
 from engine.errors import Refusal
 
 router = APIRouter(include_in_schema=False)
@@ -22,7 +21,7 @@ Field = Annotated[str, Form()]
 
 @router.get("/sign-in")
 def sign_in_page(request: Request, destination: Annotated[str, Query(alias="next")] = "/") -> Response:
-    return _page(request, "sign_in.html", destination=destination)
+    return page(request, "sign_in.html", destination=destination)
 
 
 @router.post("/sign-in")
@@ -30,17 +29,17 @@ def sign_in_with_password(
     request: Request, name: Field = "", password: Field = "", destination: Field = "/"
 ) -> Response:
     try:
-        session = sign_in.with_password(_site(request), name, password, _address(request))
+        session = sign_in.with_password(site_of(request), name, password, _address(request))
     except Refusal as refusal:
-        return _page(request, "sign_in.html", refusal.status, problem=refusal, name=name, destination=destination)
-    return _signed_in(request, session, destination)
+        return page(request, "sign_in.html", refusal.status, problem=refusal, name=name, destination=destination)
+    return signed_in(request, session, destination)
 
 
 @router.get("/welcome/{secret}")
 def sign_in_with_link(request: Request, secret: str, destination: Annotated[str, Query(alias="next")] = "") -> Response:
     """An invitation waits for a click, since mail scanners open links. One printed at start-up says where to go."""
     if not destination:
-        return _page(request, "welcome.html")
+        return page(request, "welcome.html")
     return _spend_link(request, secret, destination)
 
 
@@ -57,48 +56,49 @@ def password_page(request: Request, caller: Calling) -> Response:
 @router.post("/password")
 def set_password(request: Request, caller: Calling, current: Field = "", new: Field = "") -> Response:
     try:
-        return _signed_in(request, accounts.set_password(caller, current, new, _address(request)), "/")
+        return signed_in(request, accounts.set_password(caller, current, new, _address(request)), "/")
     except Refusal as problem:
         return _password_page(request, caller, 422, problem=problem)
 
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    cookie = cookie_name(_site(request))
-    sign_in.sign_out(_site(request), request.cookies.get(cookie, ""))
+    cookie = cookie_name(site_of(request))
+    sign_in.sign_out(site_of(request), request.cookies.get(cookie, ""))
     response = RedirectResponse("/sign-in", 303)
-    response.delete_cookie(cookie)
+    set_cookie(request, response, cookie, "", seconds=0)
     return response
-
-
-def _site(request: Request) -> Site:
-    site: Site = request.app.state.site
-    return site
 
 
 def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def _page(request: Request, template: str, status: int = 200, **context: Any) -> Response:
-    return templates.TemplateResponse(request, template, context, status)
+def page(request: Request, template: str, status: int = 200, **context: Any) -> Response:
+    settings = site_of(request).settings
+    # At the public address, since the provider sends the browser back there and its cookie must be there too.
+    sign_on = settings.oidc_issuer and f"{settings.public_url}/sign-in/provider"
+    return templates.TemplateResponse(request, template, context | {"sign_on": sign_on}, status)
 
 
 def _password_page(request: Request, caller: Caller, status: int = 200, **context: Any) -> Response:
-    context |= {"name": caller.name, "has_password": accounts.has_password(caller)}
-    return _page(request, "password.html", status, shortest=accounts.SHORTEST_PASSWORD, **context)
+    account = accounts.own(caller)
+    if account.issuer:
+        problem = "You sign in through your firm, so you have no password here."
+        return page(request, "refused.html", 409, heading="No password is needed", problem=problem)
+    context |= {"name": caller.name, "has_password": account.password_hash is not None}
+    return page(request, "password.html", status, shortest=accounts.SHORTEST_PASSWORD, **context)
 
 
 def _spend_link(request: Request, secret: str, destination: str) -> Response:
     try:
-        return _signed_in(request, sign_in.with_link(_site(request), secret), destination)
+        return signed_in(request, sign_in.with_link(site_of(request), secret), destination)
     except Refusal as refusal:
-        return _page(request, "sign_in.html", refusal.status, problem=refusal, destination="/")
+        return page(request, "sign_in.html", refusal.status, problem=refusal, destination="/")
 
 
-def _signed_in(request: Request, session: str, destination: str) -> Response:
+def signed_in(request: Request, session: str, destination: str) -> Response:
     # Browsers take "//host" and "/\host" for another site.
     response = RedirectResponse(destination if re.match(r"/(\w|\?|$)", destination) else "/", 303)
-    secure = request.url.scheme == "https"
-    response.set_cookie(cookie_name(_site(request)), session, httponly=True, samesite="lax", secure=secure)
+    set_cookie(request, response, cookie_name(site_of(request)), session)
     return response

@@ -148,7 +148,10 @@ FORMS = [
     ("erase_dataset", "admin", "{dataset_id}", {}),
     ("invite_person", "admin", "", {"name": "New", "role": "viewer"}),
     ("reset_person", "admin", "{account_id}", {}),
+    ("change_role", "admin", "{account_id}", {"role": "viewer"}),
     ("disable_person", "admin", "{account_id}", {}),
+    ("enable_person", "admin", "{account_id}", {}),
+    ("revoke_token", "outsider", "none", {}),
     ("revoke_tokens", "outsider", "", {}),
 ]
 

@@ -1,6 +1,8 @@
 """Who may sign in."""
 
-from dash import ctx, html
+from typing import Any
+
+from dash import ctx, html, set_props
 
 from app.dashboard import parts
 from app.dashboard.forms import Form, Values, action
@@ -16,12 +18,14 @@ ROLES = {
     "analyst": "Analyst: sees all data, runs studies and signs",
     "admin": "Admin: also manages people",
 }
+THROUGH_PROVIDER = (
+    "People with a firm’s account need no invitation: they appear below when they first sign in, "
+    "and their groups set their role. Invite only those who have none."
+)
 
 
 @page("/people")
 def people_page(caller: Caller, _query: Query) -> Page:
-    enabled = accounts.enabled(caller)
-    rows = [_row(caller, account, is_enabled=account.id in enabled) for account in accounts.listed(caller)]
     form = Form(invite_person)
     fields = [form.text("name", "Name"), form.select("role", "Role", ROLES, "viewer")]
     return Page(
@@ -29,40 +33,79 @@ def people_page(caller: Caller, _query: Query) -> Page:
         "People",
         [
             parts.header("People", lead="A disabled person is signed out at once. What they did stays on the record."),
-            parts.card("Invite someone", form(parts.grid(fields), submit="Make their link")),
-            parts.card(None, parts.table("People", ["Name", "Role", "Access", "Let in", "Shut out"], rows)),
+            parts.card(
+                "Invite someone",
+                html.P(THROUGH_PROVIDER) if caller.site.settings.oidc_issuer else None,
+                form(parts.grid(fields), submit="Make their link"),
+            ),
+            parts.card(None, html.Div(_table(caller), id="people")),
         ],
     )
 
 
-def _row(caller: Caller, account: Account, *, is_enabled: bool) -> list[object]:
-    facts: list[object] = [account.name, account.role.capitalize(), "Active" if is_enabled else "None"]
-    if account.id == caller.id:
-        return [*facts, "", ""]
-    relink = Form(reset_person, account.id).confirmed("Make a new link", "Their password and sessions will end.")
-    disable = Form(disable_person, account.id).confirmed("Disable", "Their password, sessions and tokens will end.")
-    return [*facts, relink, disable if is_enabled else ""]
+def _table(caller: Caller) -> html.Div:
+    rows = [
+        [
+            html.Div([account.name, parts.muted("Single sign-on") if account.issuer else None]),
+            account.role.capitalize(),
+            standing,
+            parts.muted("This is you.") if account.id == caller.id else html.Div(_forms(account), className="folds"),
+        ]
+        for account, standing in accounts.with_standing(caller)
+    ]
+    return parts.table("People", ["Name", "Role", "Access", "Manage"], rows, "managed")
 
 
-def _link(name: str, path: str) -> html.Div:
+def _forms(account: Account) -> list[Any]:
+    if account.disabled:
+        then = "They can sign in again." if account.issuer else "They will then need a new link."
+        return [Form(enable_person, account.id).confirmed("Enable", then)]
+    disable = Form(disable_person, account.id)
+    if account.issuer:
+        return [disable.confirmed("Disable", "Their sessions and tokens will end, and they cannot sign in.")]
+    role = Form(change_role, account.id)
+    return [
+        disable.confirmed("Disable", "Their password, sessions and tokens will end."),
+        parts.fold("Change role", role(role.select("role", "Role", ROLES, account.role), submit="Save", primary=False)),
+        Form(reset_person, account.id).confirmed("Make a new link", "Their password and sessions will end."),
+    ]
+
+
+def _link(caller: Caller, name: str, path: str) -> html.Div:
     # Plain text, so that the admin does not spend it by following it.
     words = f"Send {name} this link. It works once, within a week. "
-    return parts.notice([words, html.Code(f"{ctx.origin or ''}{path}")], "done")
+    return parts.notice([words, html.Code(f"{caller.site.settings.public_url or ctx.origin or ''}{path}")], "done")
 
 
 @action
 def invite_person(caller: Caller, _key: str, values: Values) -> html.Div:
     account = accounts.add(caller, validated(accounts.NewAccount, values))
-    return _link(account.name, accounts.invite(caller, account.name))
+    link = _link(caller, account.name, accounts.invite(caller, account.name))
+    # Drawing the whole page again would take the link away before it is copied.
+    set_props("people", {"children": _table(caller)})
+    return link
 
 
 @action
 def reset_person(caller: Caller, account_id: str, _values: Values) -> html.Div:
     name = accounts.name_of(caller, account_id)
-    return _link(name, accounts.invite(caller, name, reset=True))
+    return _link(caller, name, accounts.invite(caller, name, reset=True))
+
+
+@action
+def change_role(caller: Caller, account_id: str, values: Values) -> None:
+    name = accounts.name_of(caller, account_id)
+    accounts.change_role(caller, validated(accounts.NewAccount, values | {"name": name}))
+    refresh()
 
 
 @action
 def disable_person(caller: Caller, account_id: str, _values: Values) -> None:
     accounts.disable(caller, accounts.name_of(caller, account_id))
+    refresh()
+
+
+@action
+def enable_person(caller: Caller, account_id: str, _values: Values) -> None:
+    accounts.enable(caller, accounts.name_of(caller, account_id))
     refresh()

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.store.models.base import Base, Created, Id
@@ -14,6 +14,7 @@ CredentialKind = Literal["session", "token", "link"]
 
 class Account(Base):
     __tablename__ = "accounts"
+    __table_args__ = (Index("ix_accounts_issuer", "issuer", "subject", unique=True),)
 
     id: Mapped[Id]
     name: Mapped[str]
@@ -22,6 +23,12 @@ class Account(Base):
     role: Mapped[Role]
     password_hash: Mapped[str | None]
     created_at: Mapped[Created]
+    disabled: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # Who this is at the sign-on provider. A local account has neither.
+    issuer: Mapped[str | None]
+    subject: Mapped[str | None]
+    # When the provider last put them in a mapped group. None once it has said otherwise.
+    vouched_at: Mapped[datetime | None]
 
 
 class Credential(Base):
@@ -35,6 +42,7 @@ class Credential(Base):
     account_id: Mapped[str] = mapped_column(ForeignKey("accounts.id"), index=True)
     created_at: Mapped[Created]
     expires_at: Mapped[datetime | None]
+    label: Mapped[str | None]
 
     account: Mapped[Account] = relationship(lazy="joined")
 
