@@ -4,19 +4,18 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from string import ascii_letters, digits
 
 import numpy as np
 
 from engine.arrays import Ints
 
 # A cell that is only formatted closes its own tag.
-_COLUMN = re.compile(rb"r=[\"']([A-Za-z]{1,9})\d+[\"'][^<>/]*+>")
-_ROW = re.compile(rb"r=[\"'][A-Za-z]{1,9}(\d{1,12})[\"'][^<>/]*+>")
+_REFERENCE = re.compile(rb"r=[\"']([A-Za-z]{1,9}+\d{1,12}+)[\"'][^<>/]*+>")
 _ROW_NUMBER = re.compile(rb"r=[\"'](\d{1,12})[\"'][^<>/]*+>")
 _SHARED = re.compile(rb"t=[\"']s[\"'][^<>/]*+>\s*+<(?:\w+:)?v>(\d{1,9})<")
 _TEXT_END = re.compile(rb"/(?:\w{1,20}:)?si>|si/>")
 _TEXT_COUNT = re.compile(rb"uniqueCount=[\"']0*(\d{1,30})")
-_VALUE_ENDS = (b"/v></", b":v></", b"is></")
 _LONGEST_TAG = 1000
 # Texts no longer than this cost little more than the XML of the cells that repeat them.
 _SHORT_TEXT = 200
@@ -50,19 +49,26 @@ def sheet_size(blocks: Iterable[bytes], shared: Ints) -> SheetSize:
     rows = columns = text = rows_met = 0
     repeats_matter = shared.max(initial=0) > _SHORT_TEXT
     for _, xml in _whole_tags(blocks):
-        rows = max([rows, *map(int, set(_ROW.findall(xml)))])
-        columns = max([columns, *map(_column_number, set(_COLUMN.findall(xml)))])
-        # A cell need not say where it is, nor a row: each then follows the one before.
-        for row in xml.split(b"row>"):
-            rows_met += 1
-            if filled := sum(map(row.count, _VALUE_ENDS)):
-                numbered = _ROW_NUMBER.findall(row, 0, row.find(b"</"))
-                rows_met = int(numbered[-1]) if numbered else rows_met
-                rows, columns = max(rows, rows_met), max(columns, filled)
-        rows_met -= 1
+        references = _REFERENCE.findall(xml)
+        placed = b" ".join(references)
+        rows = max([rows, *map(int, set(placed.translate(None, ascii_letters.encode()).split()))])
+        columns = max([columns, *map(_column_number, set(placed.translate(None, digits.encode()).split()))])
+        if len(references) < _filled(xml):
+            # A cell need not say where it is, nor a row: each then follows the one before.
+            for row in xml.split(b"row>"):
+                numbered = _ROW_NUMBER.findall(row)
+                rows_met = int(numbered[-1]) if numbered else rows_met + 1
+                if filled := _filled(row):
+                    rows, columns = max(rows, rows_met), max(columns, filled)
+            # The last row goes on in the next block.
+            rows_met -= 1
         if repeats_matter:
             text += int(shared.take(np.array(_SHARED.findall(xml)).astype(np.int64), mode="clip").sum())
     return SheetSize(rows, columns, text)
+
+
+def _filled(xml: bytes) -> int:
+    return sum(map(xml.count, (b"/v></", b":v></", b"is></")))
 
 
 def _whole_tags(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
