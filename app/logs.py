@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 OUR_FOLDER = Path(__file__).parent
 OUR_PACKAGES = ("app", "engine")
+MOST_CALLS = 8
 # These add a handler with a format of its own, unless they find one.
 OPINIONATED = ("dbos", "dash.dash")
 
@@ -63,7 +64,7 @@ def described(error: BaseException) -> str:
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
     shown = calls[-1:] + [call for call in reversed(calls[:-1]) if call.partition(".")[0] in OUR_PACKAGES]
-    return f"{kinds} at {' < '.join(shown)}" if shown else kinds
+    return f"{kinds} at {' < '.join(shown[:MOST_CALLS])}" if shown else kinds
 
 
 def _clean_record(*arguments: Any, **named: Any) -> logging.LogRecord:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
+import dash
 import uvicorn
 from a2wsgi import WSGIMiddleware
 from fastapi import FastAPI
@@ -25,6 +26,14 @@ from app.services.access import NotFound
 from app.services.site import Site
 
 log = logging.getLogger(__name__)
+
+
+def _pass_on(error: Exception) -> None:
+    raise error
+
+
+# With no handler, Dash prints the words of each callback's exception.
+dash.hooks.error()(_pass_on)
 
 
 def create_app(site: Site, *, compress: bool = False) -> FastAPI:

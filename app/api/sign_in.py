@@ -8,10 +8,8 @@ from fastapi.responses import RedirectResponse
 from fastapi.templating import Jinja2Templates
 
 from app import resources
-from app.api.common import Calling
 from app.api.proxy import cookie_name, set_cookie, site_of
 from app.services import accounts, sign_in
-from app.services.access import Caller
 from engine.errors import Refusal
 
 router = APIRouter(include_in_schema=False)
@@ -49,16 +47,16 @@ def accept_invitation(request: Request, secret: str) -> Response:
 
 
 @router.get("/password")
-def password_page(request: Request, caller: Calling) -> Response:
-    return _password_page(request, caller)
+def password_page(request: Request) -> Response:
+    return _password_page(request)
 
 
 @router.post("/password")
-def set_password(request: Request, caller: Calling, current: Field = "", new: Field = "") -> Response:
+def set_password(request: Request, current: Field = "", new: Field = "") -> Response:
     try:
-        return signed_in(request, accounts.set_password(caller, current, new, _address(request)), "/")
+        return signed_in(request, accounts.set_password(request.state.caller, current, new, _address(request)), "/")
     except Refusal as problem:
-        return _password_page(request, caller, 422, problem=problem)
+        return _password_page(request, 422, problem=problem)
 
 
 @router.post("/sign-out")
@@ -81,12 +79,12 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
     return templates.TemplateResponse(request, template, context | {"sign_on": sign_on}, status)
 
 
-def _password_page(request: Request, caller: Caller, status: int = 200, **context: Any) -> Response:
-    account = accounts.own(caller)
+def _password_page(request: Request, status: int = 200, **context: Any) -> Response:
+    account = accounts.own(request.state.caller)
     if account.issuer:
         problem = "You sign in through your firm, so you have no password here."
         return page(request, "refused.html", 409, heading="No password is needed", problem=problem)
-    context |= {"name": caller.name, "has_password": account.password_hash is not None}
+    context |= {"name": account.name, "has_password": account.password_hash is not None}
     return page(request, "password.html", status, shortest=accounts.SHORTEST_PASSWORD, **context)
 
 

@@ -97,8 +97,9 @@ async def _verified_claims(settings: Settings, code: str, nonce: str, verifier: 
     client = _client(settings)
     try:
         token = await client.fetch_access_token(f"{settings.public_url}{CALLBACK}", code=code, code_verifier=verifier)
-        audience = {"aud": {"essential": True, "value": settings.oidc_client_id}}
-        claims: dict[str, Any] | None = await client.parse_id_token(token, nonce, audience)
+        # Authlib checks the signature, issuer, times and nonce by itself.
+        also = {"aud": {"essential": True, "value": settings.oidc_client_id}, "sub": {"essential": True}}
+        claims: dict[str, Any] | None = await client.parse_id_token(token, nonce, also)
         if claims is None:
             raise KeyError("id_token")
         # Some providers keep the ID token small, and give the rest only when asked.
