@@ -1,6 +1,7 @@
 """Where a request waits for its turn: on the event loop, so that no number of them can use up the threads."""
 
 import asyncio
+from contextlib import suppress
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -38,8 +39,8 @@ class WaitingRoom:
 
         token = turns.VISIT.set(visit)
         try:
-            await self.app(scope, keep, reply)
-        except turns.MustWait:
+            with suppress(turns.MustWait):
+                return await self.app(scope, keep, reply)
             await asyncio.wait([asyncio.wrap_future(visit.called)], timeout=LONGEST_WAIT_SECONDS)
             # If it has not been called by now, `take` refuses it, and its own page or route says so.
             if not await Request(scope, keep).is_disconnected():

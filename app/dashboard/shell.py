@@ -1,5 +1,6 @@
 """The frame around every page: sidebar, address and dialog."""
 
+import gc
 from functools import cache
 from typing import Any
 
@@ -44,6 +45,9 @@ INDEX = """<!DOCTYPE html>
 @cache
 def dashboard() -> Dash:
     """One to a process, since the first `Dash` takes all the registered callbacks."""
+    # A page is thousands of short-lived objects. At Python's own threshold a busy server stops every few seconds,
+    # for a quarter of a second, to collect garbage.
+    gc.set_threshold(20_000)
     # Mantine 3 stays blank on Dash's default React.
     dash._dash_renderer._set_react_version("19.2.4")  # type: ignore[no-untyped-call]
     ui = Dash(

@@ -31,6 +31,9 @@ def explore(caller: Caller, request: Request, *, in_turn: bool = True) -> Result
 def vary(caller: Caller, run_id: str, changes: Mapping[str, Any]) -> Result:
     """A run again with some params changed. A viewer may change only the live ones, within their range."""
     run = runs.get(caller, run_id)
+    if run.inputs:
+        # It will need one, and all that comes before a wait is done twice.
+        turns.take("what-if")
     varied = _inputs(caller, run, changes)
     if caller.is_analyst:
         return _answer(caller, varied)

@@ -94,10 +94,10 @@ class Visitor:
 
 def comparisons():
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "home", "demo") as demo:
-        yield from trials(demo)
+        yield from trials(demo, SECONDS)
 
 
-def trials(demo, seconds=SECONDS):
+def trials(demo, seconds):
     site = Site(Settings(home=demo.home), Deferred)
     head = demo.client(accounts.create_token(operator(site), "Head of validation"))
     eventually(lambda: time.sleep(1) or set(_states(head)) == {"done"}, 600)
@@ -150,9 +150,12 @@ def _report(occasion, visitors, cpu_percent):
     pages, what_ifs = ([taken for v in visitors for taken in v.times[kind]] for kind in ("page", "what-if"))
     listed = "".join(f" {count} times: {fault}." for fault, count in faults.items())
     note = (
-        f"{len(pages)} pages, median {np.median(pages):.3g} s. "
-        f"{len(what_ifs)} what-ifs, median {np.median(what_ifs):.3g} s, "
-        f"95th percentile {np.percentile(what_ifs, 95):.3g} s. "
+        f"{_spread(pages, 'pages')} {_spread(what_ifs, 'what-ifs')} "
         f"The web process used {cpu_percent:.0f}% of a core. {faults.total()} errors.{listed}"
     )
-    yield Comparison(f"{occasion}: a page, 95th percentile", np.percentile(pages, 95), 0.5, note=note)
+    slow_page = np.inf if faults else np.percentile(pages, 95)
+    yield Comparison(f"{occasion}: a page, 95th percentile, with no errors", slow_page, 0.5, note=note)
+
+
+def _spread(times, what):
+    return f"{len(times)} {what}: median {np.median(times):.3g} s, 95th percentile {np.percentile(times, 95):.3g} s."
