@@ -117,7 +117,7 @@ def test_too_many_trials_are_refused(capped):
 @pytest.mark.parametrize(
     ("study", "params", "trials"),
     [
-        ("ersatz", {}, 100_000),
+        ("ersatz", {}, 1_000_000),
         ("robustness", {"methods": ["lognormal_mle"]}, 50_000),
         ("projection", {}, 300_000),
         ("cohort-test", {}, 500),
