@@ -54,7 +54,8 @@ def _tokens(caller: Caller) -> list[Any]:
         [
             token.label or "No label",
             parts.when(token.created_at),
-            Form(revoke_token, token.id).confirmed("Revoke", "A program that uses it will stop working."),
+            # With no id, an open fold would pass to the token that takes this row next.
+            html.Div(Form(revoke_token, token.id).confirmed("Revoke", "Its program will stop working."), id=token.id),
         ]
         for token in accounts.own_tokens(caller)
     ]

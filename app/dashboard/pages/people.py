@@ -19,8 +19,7 @@ ROLES = {
     "admin": "Admin: also manages people",
 }
 THROUGH_PROVIDER = (
-    "People with a firm’s account need no invitation: they appear below when they first sign in, "
-    "and their groups set their role. Invite only those who have none."
+    "People with a firm’s account need no invitation: they appear below once they sign in, in their groups’ role."
 )
 
 
@@ -49,11 +48,16 @@ def _table(caller: Caller) -> html.Div:
             html.Div([account.name, parts.muted("Single sign-on") if account.issuer else None]),
             account.role.capitalize(),
             standing,
-            parts.muted("This is you.") if account.id == caller.id else html.Div(_forms(account), className="folds"),
+            parts.muted("This is you.") if account.id == caller.id else _folds(account),
         ]
         for account, standing in accounts.with_standing(caller)
     ]
     return parts.table("People", ["Name", "Role", "Access", "Manage"], rows, "managed")
+
+
+def _folds(account: Account) -> html.Div:
+    # A new id closes the folds once one of them has done its work.
+    return html.Div(_forms(account), id=f"{account.id}-{account.role}-{account.disabled}", className="folds")
 
 
 def _forms(account: Account) -> list[Any]:
@@ -63,10 +67,11 @@ def _forms(account: Account) -> list[Any]:
     disable = Form(disable_person, account.id)
     if account.issuer:
         return [disable.confirmed("Disable", "Their sessions and tokens will end, and they cannot sign in.")]
-    role = Form(change_role, account.id)
+    form = Form(change_role, account.id)
+    role = form.radios("role", "Role", {role: role.capitalize() for role in ROLES}, account.role)
     return [
         disable.confirmed("Disable", "Their password, sessions and tokens will end."),
-        parts.fold("Change role", role(role.select("role", "Role", ROLES, account.role), submit="Save", primary=False)),
+        parts.fold("Change role", form(role, submit="Save", primary=False)),
         Form(reset_person, account.id).confirmed("Make a new link", "Their password and sessions will end."),
     ]
 
