@@ -190,6 +190,14 @@ def disable_user(name: str, home: Home = None) -> None:
     accounts.disable(_operator(home), name)
 
 
+@user.command("enable")
+def enable_user(name: str, home: Home = None) -> None:
+    """Let a disabled account in again. A local one also needs a link, from 'user reset'."""
+    from app.services import accounts
+
+    accounts.enable(_operator(home), name)
+
+
 @token.command("create")
 def create_token(name: str, home: Home = None) -> None:
     """Print a new API token for an account."""

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -54,12 +54,27 @@ class Chunk:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(self.index,)))
 
 
-def chunk_sizes(trials: int, most: int) -> list[int]:
-    whole, rest = divmod(trials, most)
-    return [most] * whole + [rest] * bool(rest)
+@dataclass(frozen=True)
+class _ChunkSizes:
+    trials: int
+    most: int
+
+    def __len__(self) -> int:
+        return -(-self.trials // self.most)
+
+    def __iter__(self) -> Iterator[int]:
+        return (min(self.most, left) for left in range(self.trials, 0, -self.most))
+
+    def __contains__(self, size: object) -> bool:
+        return any(size == own for own in self)
 
 
-def simulate(kernel: Callable[[Chunk], Outcome], sizes: Sequence[int], *, seed: int, job: Job) -> Iterator[Outcome]:
+def chunk_sizes(trials: int, most: int) -> Collection[int]:
+    """`most` trials in each chunk, and the rest in the last. A list of a billion would not fit in memory."""
+    return _ChunkSizes(trials, most)
+
+
+def simulate(kernel: Callable[[Chunk], Outcome], sizes: Collection[int], *, seed: int, job: Job) -> Iterator[Outcome]:
     """Yield `kernel` of each chunk, in order. It must pickle: a module-level function, or a partial of one."""
     chunks = (Chunk(seed, index, size) for index, size in enumerate(sizes))
     if isinstance(job.executor, Remote):

@@ -49,7 +49,7 @@ class Faults:
 
 def status_of(error: BaseException) -> int:
     causes = logs.causes(error)
-    if any(map(is_disk_full, causes)):
+    if is_disk_full(error):
         return 507
     is_down = any(isinstance(cause, exc.OperationalError | exc.InterfaceError | exc.TimeoutError) for cause in causes)
     # SQLite calls a wrong statement operational too.

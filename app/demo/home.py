@@ -16,7 +16,8 @@ BUILDING, READY = "building", "ready"
 def open_home(home: Path | None) -> Site:
     """The demo hands out links to anyone who starts it, so it never opens a home that holds real work."""
     settings = Settings.from_environment()
-    settings = settings.model_copy(update={"home": home or settings.home / "demo", "database_url": None})
+    alone = dict.fromkeys(["database_url", "dask_scheduler", "public_url", "oidc_issuer"])
+    settings = settings.model_copy(update={"home": home or settings.home / "demo", **alone})
     marker, database = settings.home / "demo.txt", settings.home / "tailwise.db"
     state = marker.read_text() if marker.is_file() else None
     if state is None and (settings.home / "datasets").exists():

@@ -1,8 +1,6 @@
 """Uploading a file, and settling how it is to be read."""
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,14 +16,11 @@ from app.store.models import Dataset, Test, now
 from engine import InputError, registry
 from engine.errors import LimitError
 from engine.params import Params, merged, validated
-from engine.reading.sources import Grids, open_grids, unpacked_size
+from engine.reading.sources import Grids, open_grids
 from engine.reading.spec import NamedFile, Reading
 from engine.reading.table import Table, open_table
 from engine.study import Input, Opened
 
-# Reading takes several times a file's size in memory, so larger files than this wait for one another.
-SMALL_FILE_BYTES = 10**7
-_reading = threading.Lock()
 ROWS_TO_JUDGE_BY = 2000
 
 
@@ -74,7 +69,7 @@ def inspect(caller: Caller, dataset: Dataset, expected: Input | None) -> Inspect
             None, LimitError("This file is too large to preview. A study will read it in the background.")
         )
     try:
-        with turn_to_read(site, file := site.files.of(dataset)):
+        with site.turn_to_read(file := site.files.of(dataset)):
             table = _open(site, file, Reading(**dataset.reading), expected)
             if expected:
                 expected.load(table)
@@ -128,15 +123,10 @@ def is_large(site: Site, dataset: Dataset) -> bool:
     """Whether it is too much, once unpacked, to read in the web process."""
     most = site.settings.max_live_bytes
     try:
-        return dataset.size > most or _unpacked(site, site.files.of(dataset)) > most
+        return dataset.size > most or site.unpacked_size(site.files.of(dataset)) > most
     except InputError:
         # Reading it will say why it cannot be read.
         return False
-
-
-def turn_to_read(site: Site, file: NamedFile) -> AbstractContextManager[object]:
-    """Held while the web process reads a file, so that several at once cannot exhaust its memory."""
-    return _reading if _unpacked(site, file) > SMALL_FILE_BYTES else nullcontext()
 
 
 def reading_for(reading: Reading, expected: Input | None) -> Reading:
@@ -167,10 +157,6 @@ def _within_limit(site: Site, name: str, chunks: Iterable[bytes], declared_bytes
         yield chunk
 
 
-def _unpacked(site: Site, file: NamedFile) -> int:
-    return unpacked_size(file, site.settings.limits, bool)
-
-
 def _open(site: Site, file: NamedFile | Grids, reading: Reading, expected: Input | None) -> Opened:
     reading, limits = reading_for(reading, expected), site.settings.limits
     return expected.open(file, reading, limits) if expected else open_table(file, (), reading, limits)
@@ -178,12 +164,12 @@ def _open(site: Site, file: NamedFile | Grids, reading: Reading, expected: Input
 
 def _suits(site: Site, file: NamedFile, reading: Reading) -> list[str]:
     """The studies whose main input this looks like. A file that none can open, and no answer would help, is refused."""
-    if _unpacked(site, file) > site.settings.max_live_bytes:
+    if site.unpacked_size(file) > site.settings.max_live_bytes:
         return []
     studies = [study for study in registry.studies() if study.inputs]
     # Several studies take the same input, which need be tried only once.
     inputs = {id(study.inputs[0]): study.inputs[0] for study in studies}
-    with turn_to_read(site, file):
+    with site.turn_to_read(file):
         suited = _suited(site, file, reading, list(inputs.values()))
     return [study.name for study in studies if study.inputs[0] in suited]
 

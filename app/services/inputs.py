@@ -34,7 +34,7 @@ class Inputs:
 
     @property
     def is_large(self) -> bool:
-        return any(dataset.size > self.site.settings.max_live_bytes for dataset in self.datasets.values())
+        return any(datasets.is_large(self.site, dataset) for dataset in self.datasets.values())
 
     @cached_property
     def data(self) -> dict[str, Data]:

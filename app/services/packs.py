@@ -11,7 +11,7 @@ from app.packs import archive
 from app.review.dossier import Dossier
 from app.review.manifest import Manifest, PackedRun, PackedTable, Signature
 from app.review.summary import summarise
-from app.services import activity, dossiers, reviews
+from app.services import activity, dossiers, reviews, turns
 from app.services.access import Caller, Conflict, Forbidden, find, needs, visible
 from app.store import results
 from app.store.models import UNFINISHED, Pack, Replay, Review, Run, new_id, now
@@ -99,8 +99,8 @@ def sign(caller: Caller, review_id: str, revision: int | None = None) -> Pack:
 def draft(caller: Caller, review_id: str) -> bytes:
     """The zip of the review as it stands, marked as a draft. Nothing is stored."""
     reviews.get(caller, review_id)
-    with caller.site.turn():
-        return _build(caller, review_id, None)[1]
+    turns.take("document")
+    return _build(caller, review_id, None)[1]
 
 
 @needs("viewer")

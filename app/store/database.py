@@ -1,6 +1,5 @@
 """Opening the database, which brings it up to date, and taking turns to write to it."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,13 +11,15 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
-from app import resources
+from app import logs, resources
 from app.settings import Settings
 from engine import InputError
 
 SQLITE_FILE = "tailwise.db"
 WAIT_SECONDS = 30
 CONNECT_SECONDS = 5
+# SQLite gives SHMSIZE when it has no room for its log's index; 53100 is PostgreSQL's disk_full.
+DISK_FULL = {"ENOSPC", "EDQUOT", "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"}
 
 
 class Sessions(sessionmaker[Session]):
@@ -108,9 +109,7 @@ def migrate(connection: Connection, revision: str = "head") -> None:
 
 
 def is_disk_full(error: BaseException) -> bool:
-    cause = getattr(error, "orig", error)
-    codes = (getattr(cause, name, None) for name in ("errno", "sqlite_errorname", "sqlstate"))
-    return any(code in (errno.ENOSPC, errno.EDQUOT, "SQLITE_FULL", "53100") for code in codes)
+    return any(logs.code_of(cause) in DISK_FULL for cause in logs.causes(error))
 
 
 def _tune_sqlite(connection: Any, _record: Any) -> None:

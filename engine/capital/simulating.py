@@ -4,7 +4,7 @@ Scenarios are columns, in single precision, in blocks that fit the processor's c
 from the same normals, so that the difference between two of them is less noisy than either.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import ceil, hypot, sqrt
@@ -119,7 +119,7 @@ class Simulator:
         """The scenarios of `run` that lose from `low` to `high`, drawn again."""
         return _joined(list(simulate(partial(self._between, low, high), self._sizes(trials), seed=seed, job=job)))
 
-    def _sizes(self, trials: int) -> list[int]:
+    def _sizes(self, trials: int) -> Collection[int]:
         return chunk_sizes(trials, self._block * BLOCKS_IN_CHUNK)
 
     def _blocks(self, chunk: Chunk) -> Iterator[Scenarios]:

@@ -7,6 +7,7 @@ of the lattice is an independent, unbiased *replicate*, and standard errors come
 """
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ class Plan:
         return self.points * max(1, min(CHUNK_HISTORIES, CHUNK_LOSSES // self.years) // self.points)
 
     @property
-    def chunk_sizes(self) -> list[int]:
+    def chunk_sizes(self) -> Collection[int]:
         return chunk_sizes(self.histories, self.chunk_histories)
 
 

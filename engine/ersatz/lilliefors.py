@@ -1,6 +1,7 @@
 """Lilliefors's test: the Kolmogorov-Smirnov distance from a fitted curve, against samples that are each refitted."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -79,7 +80,7 @@ def _critical_distance(family: str, years: int) -> float:
     return float(np.quantile(null, 1 - SIGNIFICANCE))
 
 
-def _chunks(trials: int, years: int) -> list[int]:
+def _chunks(trials: int, years: int) -> Collection[int]:
     return chunk_sizes(trials, CHUNK_LOSSES // years)
 
 

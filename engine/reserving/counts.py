@@ -1,5 +1,6 @@
 """Claims yet to be reported, for the methods that work from counts."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ class Reporting:
         """Cumulative counts as seen, then as the chain ladder projects them."""
         return self.development.projected
 
-    def batches(self, draws: int) -> list[int]:
+    def batches(self, draws: int) -> Collection[int]:
         return chunk_sizes(draws, max(1, CELLS_A_BATCH // self.counts.cumulative.size))
 
     def simulate(self, draws: int, rng: np.random.Generator) -> Floats:

@@ -64,8 +64,10 @@ window.fetch = async (...request) => {
     throw error;
   }
   if (response.status === 401) location.reload();
-  else if (response.status >= 500) toast("Tailwise met a fault. Try again, and tell your admin if it happens again.");
-  else if (!response.ok) response.clone().json().then((problem) => toast(problem.detail));
+  else if (!response.ok) {
+    const unexplained = { detail: "Tailwise met a fault. Try again, and tell your admin if it happens again." };
+    toast((await response.clone().json().catch(() => unexplained)).detail);
+  }
   return response;
 };
 

@@ -9,6 +9,7 @@ import engine
 from app import jobs as job_rules
 from app.services import accounts
 from app.services.access import operator
+from app.store.models import Run
 from tests.postgres import on_both
 from tests.serving import ended, eventually, serve
 
@@ -42,6 +43,28 @@ def test_a_run_that_keeps_crashing_fails_alone(analyst, jobs):
     run = ended(analyst.http, run_id)
     assert (run["state"], run["error"]) == ("failed", job_rules.KEPT_CRASHING)
     assert ended(analyst.http, start(analyst.http, QUICK))["state"] == "done"
+
+
+def test_a_run_whose_workflow_fails_is_queued_again(analyst, jobs, monkeypatch):
+    claim = jobs._claim
+
+    def fail_once(_job_id):
+        monkeypatch.setattr(jobs, "_claim", claim)
+        raise ConnectionError
+
+    monkeypatch.setattr(jobs, "_claim", fail_once)
+
+    assert ended(analyst.http, start(analyst.http, QUICK))["state"] == "done"
+
+
+def test_a_process_stops_work_that_another_has_taken_over(analyst, site, jobs):
+    run_id = start(analyst.http, ENDLESS)
+    (worker,) = eventually(multiprocessing.active_children)
+
+    with site.sessions.begin() as db:
+        db.get_one(Run, run_id).attempts += 1
+
+    assert eventually(lambda: worker.exitcode)
 
 
 def test_a_run_that_is_out_of_memory_says_so(analyst, site, jobs):

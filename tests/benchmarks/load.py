@@ -12,7 +12,7 @@ import httpx2
 import numpy as np
 import psutil
 
-from app.api.guard import cookie_name
+from app.api.proxy import cookie_name
 from app.jobs import Deferred
 from app.services import accounts, sign_in
 from app.services.access import operator

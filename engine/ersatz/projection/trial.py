@@ -6,6 +6,7 @@ is as likely as its mirror image, whose forecast errs the other way. All is in u
 """
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,7 +45,7 @@ class Trial:
         return len(self.histories) * len(self.horizons) * len(MEASURES)
 
     @property
-    def chunk_sizes(self) -> list[int]:
+    def chunk_sizes(self) -> Collection[int]:
         """Whole chunks, so that none is too small to have a spread."""
         trials = max(self.trials, FEWEST_HISTORIES)
         chunks = math.ceil(trials / min(CHUNK_HISTORIES, CHUNK_CELLS // max(*self.walks, self.rows)))

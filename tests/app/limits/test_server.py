@@ -116,7 +116,11 @@ def test_a_small_file_that_unpacks_to_a_large_one_is_kept_unread(client, growing
     write(path := tmp_path / "small")
 
     with growing_under(50 * MB):
-        assert upload(client, path.read_bytes()).json()["suits"] == []
+        dataset = upload(client, path.read_bytes()).json()
+        reply = client.post("/api/what-if", json={"study": "survival", "data": dataset["id"]})
+
+    assert dataset["suits"] == []
+    assert_refused(reply, "what-if's limit")
 
 
 @pytest.mark.long
