@@ -20,6 +20,7 @@ from app.api.common import Problem, answer_errors
 from app.api.faults import Faults
 from app.api.guard import Guard, SafetyHeaders
 from app.api.proxy import Compress
+from app.api.waiting import WaitingRoom
 from app.dashboard.shell import dashboard
 from app.dashboard.visitor import CALLER
 from app.services.access import NotFound
@@ -70,6 +71,7 @@ def create_app(site: Site, *, compress: bool = False) -> FastAPI:
     pages: Any = WSGIMiddleware(ui.server, workers=32)
     api.mount("/", pages)
     # The last to be added is the first to see a request.
+    api.add_middleware(WaitingRoom, lines=site.lines)
     api.add_middleware(Guard, site=site, current=CALLER)
     api.add_middleware(Faults)
     api.add_middleware(SafetyHeaders, script_hashes=ui.csp_hashes())

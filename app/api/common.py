@@ -10,7 +10,6 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-from app.api.waiting import WaitingRoom
 from app.services.access import Caller
 from app.shapes import check_json, check_plain
 from engine import InputError, Question, wording
@@ -77,9 +76,6 @@ def download(content: bytes | str, filename: str) -> Response:
 
 
 def answer_errors(api: FastAPI) -> None:
-    """Give each refusal its reply, and a request that must wait for its turn somewhere to do so."""
-    api.add_middleware(WaitingRoom, lines=api.state.site.lines)
-
     def reply(status: int, problem: Problem) -> JSONResponse:
         return JSONResponse(problem.model_dump(mode="json"), status)
 

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import JSON, URL, Connection, Engine, LargeBinary, MetaData, func, inspect, select, text
+from sqlalchemy import JSON, URL, Connection, Engine, LargeBinary, MetaData, String, func, inspect, select, text
 
 from app.settings import Settings
 from app.store.database import SQLITE_FILE, altering, connect, database_url, migrate, wait_for_turn
+from app.store.models.base import Text
 from app.store.scratch import Scratch
 from engine import InputError
 
@@ -114,6 +115,8 @@ def _tables(connection: Connection) -> MetaData:
         for column in table.c:
             if isinstance(column.type, JSON):
                 column.type = JSON(none_as_null=True)
+            elif isinstance(column.type, String):
+                column.type = Text()
     return tables
 
 

@@ -58,6 +58,14 @@ def test_a_file_whose_row_was_never_written_goes(site):
     assert [*site.files.kept.iterdir(), *site.files.incoming.root.iterdir()] == []
 
 
+def test_a_nul_from_a_file_can_be_stored(site, cycle):
+    with site.sessions.begin() as db:
+        db.get_one(Review, cycle.id).headline = "North\0East"
+
+    with site.sessions() as db:
+        assert db.get_one(Review, cycle.id).headline == "North\N{REPLACEMENT CHARACTER}East"
+
+
 def test_a_finished_run_is_never_saved_over(site, analyst, survival_run):
     before = analyst.http.get(f"/api/runs/{survival_run.id}").json()
 

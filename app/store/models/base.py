@@ -4,7 +4,7 @@ import secrets
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal
 
-from sqlalchemy import JSON, MetaData, String
+from sqlalchemy import JSON, Dialect, MetaData, String, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -25,6 +25,15 @@ Created = Annotated[datetime, mapped_column(default=now)]
 Json = dict[str, Any]
 
 
+class Text(TypeDecorator[str]):
+    """PostgreSQL cannot store NUL, which a file's cell can bring into a headline or a message."""
+
+    impl, cache_ok = String, True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
 class Base(DeclarativeBase):
     # Named constraints can be altered by later migrations.
     metadata = MetaData(
@@ -40,6 +49,7 @@ class Base(DeclarativeBase):
         list[Json]: JSON,
         list[str]: JSON,
         Literal: String,
+        str: Text,
     }
 
 
