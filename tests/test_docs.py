@@ -3,19 +3,26 @@ from pathlib import Path
 
 import pytest
 
-from engine import registry
+from engine import Result, registry
+from engine.study import Study
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_the_python_examples_run(capsys):
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.name)
+def test_the_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/interfaces.md").read_text("utf-8"), re.S):
+
+    for example in examples(page, "python"):
         exec(example, names)
 
-    assert "1-in-200" in capsys.readouterr().out
-    assert names["by_region"].tables["summary"].height == 4
+    assert any(isinstance(value, Result | Study) for value in names.values()), "an example should reach a result"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

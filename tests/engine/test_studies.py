@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from engine import registry, runner
+from engine.areas import AREAS
 from engine.simulation import Job
 from tests.examples import example_data, example_result
 
@@ -43,3 +44,7 @@ def test_a_graded_finding_states_its_rule_and_no_headline_names_a_param(name):
     for finding in example_result(name).findings:
         assert finding.status == "info" or finding.rule.text
         assert not re.search(r"[a-z]_[a-z]|\bnan\b|None", finding.headline)
+
+
+def test_one_areas_question_leads_to_it(name):
+    assert [study.name for area in AREAS for study in area.studies].count(name) == 1
