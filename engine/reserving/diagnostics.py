@@ -6,15 +6,17 @@ from math import comb, sqrt
 import numpy as np
 from scipy.special import fdtrc, ndtr
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.reserving.chain import ratio
 from engine.reserving.poisson import EXACT, fit_odp
-from engine.reserving.prediction import factor_design, inverse_root
+from engine.reserving.prediction import inverse_root
 from engine.reserving.triangle import Triangle
 
 # A statistic and its p-value.
 Outcome = tuple[float | None, float | None]
 UNTESTABLE: Outcome = (None, None)
+# For each cell: which of a term's columns it lies in, and its value there.
+Term = tuple[Ints, Floats]
 
 
 def tests(triangle: Triangle) -> dict[str, Outcome]:
@@ -30,31 +32,30 @@ def tests(triangle: Triangle) -> dict[str, Outcome]:
 
 
 def _calendar_f(triangle: Triangle, means: Floats) -> Outcome:
-    dummies = triangle.calendar[..., None] == np.arange(triangle.periods)
-    test = _score_test(triangle, means, dummies.astype(float))
+    test = _score_test(triangle, means, (triangle.calendar, np.ones_like(means)))
     return UNTESTABLE if test is None else test[:2]
 
 
 def _settlement(triangle: Triangle, means: Floats) -> Outcome:
     """The t statistic of i ln j, which is negative where later origins develop faster."""
     origin, lag = np.indices(means.shape) + 1
-    test = _score_test(triangle, means, (origin * np.log(lag))[..., None])
+    test = _score_test(triangle, means, (np.zeros_like(origin), origin * np.log(lag)))
     if test is None:
         return UNTESTABLE
     f, p_value, coefficient = test
     return float(np.copysign(sqrt(f), coefficient)), p_value
 
 
-def _score_test(triangle: Triangle, means: Floats, terms: Floats) -> tuple[float, float, float] | None:
-    """Regress (Y - m)/m on origin and lag with weights m, then add `terms`: F, its p, and the last coefficient."""
+def _score_test(triangle: Triangle, means: Floats, term: Term) -> tuple[float, float, float] | None:
+    """Regress (Y - m)/m on origin and lag with weights m, then add `term`: F, its p, and the last coefficient."""
     cells = triangle.known & (means > 0)
     root_weights = np.sqrt(means[cells])
     response = (triangle.incremental - means)[cells] / root_weights
     if response @ response <= EXACT**2 * means[cells].sum():
         return None
-    factors = factor_design(*means.shape)[cells.ravel()]
-    plain_squares, plain_rank, _ = _regress(response, factors * root_weights[:, None])
-    squares, rank, coefficients = _regress(response, np.hstack([factors, terms[cells]]) * root_weights[:, None])
+    factors = [(level, root_weights) for level in np.nonzero(cells)]
+    plain_squares, plain_rank, _ = _regress(response, factors)
+    squares, rank, coefficients = _regress(response, [*factors, (term[0][cells], term[1][cells] * root_weights)])
     added, left = rank - plain_rank, len(response) - rank
     if added < 1 or left < 1 or plain_squares <= EXACT**2 * means[cells].sum():
         return None
@@ -63,11 +64,17 @@ def _score_test(triangle: Triangle, means: Floats, terms: Floats) -> tuple[float
     return f, float(fdtrc(added, left, f)), float(coefficients[-1])
 
 
-def _regress(response: Floats, design: Floats) -> tuple[float, int, Floats]:
-    """The residual sum of squares, the rank and the coefficients."""
-    root = inverse_root(design.T @ design)
-    coefficients = root @ (root.T @ (design.T @ response))
-    return float(((response - design @ coefficients) ** 2).sum()), root.shape[1], coefficients
+def _regress(response: Floats, terms: list[Term]) -> tuple[float, int, Floats]:
+    """The residual sum of squares, the rank and the coefficients. The design is nearly all zeros, so is not formed."""
+    columns, values = (np.array(part) for part in zip(*terms, strict=True))
+    sizes = columns.max(axis=1) + 1
+    columns += (sizes.cumsum() - sizes)[:, None]
+    size = int(sizes.sum())
+    products = np.bincount((size * columns[:, None] + columns).ravel(), (values[:, None] * values).ravel(), size**2)
+    root = inverse_root(products.reshape(size, size).astype(float))
+    coefficients = root @ (root.T @ np.bincount(columns.ravel(), (values * response).ravel(), size))
+    residuals = response - (coefficients[columns] * values).sum(axis=0)
+    return float(residuals @ residuals), root.shape[1], coefficients
 
 
 def _calendar_mack(links: Floats) -> Outcome:

@@ -1,6 +1,6 @@
 """What every reserving method takes and gives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -55,18 +55,44 @@ class Estimate:
     origin_one_year_se: Floats | None = None
     # Draws of the total reserve, from a method that simulates.
     draws: Floats | None = None
+    # Where the reserves are themselves simulated: the standard error of their total, and of each.
+    noise: float | None = None
+    origin_noise: Floats | None = None
     # Each value with its standard error.
     parameters: Mapping[str, tuple[float, float | None]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
 
 
+# An estimate for each triangle, or why it has none.
+Fits = Iterator[Estimate | CannotFitError]
+FitEach = Callable[[Sequence[Triangle], Choices, np.random.Generator], Fits]
+
+
 @dataclass(frozen=True)
 class Method:
-    fit: Callable[[Triangle, Choices, np.random.Generator], Estimate]
+    # Takes triangles that have the same cells known, so that a method may fit them as one stack.
+    fit_each: FitEach
     # A rough time for one fit, from the number of origins, of lags and of draws.
     seconds: Callable[[int, int, int], float]
     needs: tuple[Need, ...] = ()
     honours_link_choices: bool = False
     own_tail: bool = False
     simulates: bool = False
+
+    def fit(self, triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estimate:
+        estimate = next(self.fit_each([triangle], choices, rng))
+        if isinstance(estimate, CannotFitError):
+            raise estimate
+        return estimate
+
+
+def one_by_one(fit: Callable[[Triangle, Choices, np.random.Generator], Estimate]) -> FitEach:
+    def fit_each(triangles: Sequence[Triangle], choices: Choices, rng: np.random.Generator) -> Fits:
+        for triangle in triangles:
+            try:
+                yield fit(triangle, choices, rng)
+            except CannotFitError as error:
+                yield error
+
+    return fit_each

@@ -42,12 +42,15 @@ def fit(model: Model, triangle: Triangle, choices: Choices, rng: np.random.Gener
         raise CannotFitError("The simulation did not settle on one answer, so the model does not suit these amounts.")
 
     share = min(mixed.effective_draws / (count * length), 1.0)
+    root_draws = math.sqrt(max(share * totals.size, 1))
     slow = f"The simulation mixed slowly: its {totals.size:,} draws are worth about {share * totals.size:,.0f}."
     return Estimate(
         reserves=reserves.mean(0),
         se=se,
         origin_se=origin_se,
         draws=totals,
+        noise=se / root_draws,
+        origin_noise=origin_se / root_draws,
         parameters={
             model.link_name: (float(draws.link.mean()), float(draws.link.std(ddof=1))),
             "effective_sample_size": (share * totals.size, None),

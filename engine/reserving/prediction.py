@@ -1,22 +1,11 @@
 """The prediction error of a regression with a log link (England and Verrall 2002)."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from engine.arrays import Bools, Floats
 
 # Directions with less than this share of the largest information are taken as not estimable.
 NEGLIGIBLE = 1e-12
-
-
-@lru_cache(maxsize=2)
-def factor_design(origins: int, lags: int) -> Floats:
-    """A row for each cell, origin by origin; a column for each origin, then for each lag but the first."""
-    origin, lag = np.divmod(np.arange(origins * lags), lags)
-    design: Floats = np.hstack([np.eye(origins)[origin], np.eye(lags)[lag, 1:]])
-    design.flags.writeable = False
-    return design
 
 
 def inverse_root(information: Floats) -> Floats:

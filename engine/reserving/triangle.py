@@ -1,5 +1,6 @@
 """A run-off triangle. Origins run down and lags across, both from 0 here and from 1 in tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +26,8 @@ class Claims:
 
 @dataclass(frozen=True)
 class Triangle:
+    """One triangle, or from `stack` several with the same cells known, along a first axis."""
+
     origins: tuple[str, ...]
     # NaN where the amount is unknown or in the future. Each origin's latest amount is known.
     cumulative: Floats
@@ -39,7 +42,7 @@ class Triangle:
 
     @cached_property
     def calendar(self) -> Ints:
-        origins, lags = self.cumulative.shape
+        origins, lags = self.cumulative.shape[-2:]
         return np.arange(origins)[:, None] + np.arange(lags)
 
     @cached_property
@@ -48,12 +51,12 @@ class Triangle:
 
     @cached_property
     def incremental(self) -> Floats:
-        return np.diff(self.cumulative, axis=1, prepend=0.0)
+        return np.diff(self.cumulative, axis=-1, prepend=0.0)
 
     @cached_property
     def known(self) -> Bools:
         """The increments that were seen. One blank amount hides two of them."""
-        return ~np.isnan(self.incremental)
+        return ~np.isnan(self.incremental.reshape(-1, *self.future.shape)[0])
 
     @cached_property
     def latest_lag(self) -> Ints:
@@ -62,4 +65,10 @@ class Triangle:
 
     @cached_property
     def latest(self) -> Floats:
-        return self.cumulative[np.arange(len(self.origins)), self.latest_lag]
+        return self.cumulative[..., np.arange(len(self.origins)), self.latest_lag]
+
+
+def stack(triangles: Sequence[Triangle]) -> Triangle:
+    first = triangles[0]
+    cumulative = np.array([triangle.cumulative for triangle in triangles])
+    return Triangle(first.origins, cumulative, first.periods, first.periods_a_year)

@@ -6,7 +6,7 @@ ln m = level + shape ln(lag) + decay lag/lags, after Taylor (2008). The fit is t
 import numpy as np
 import polars as pl
 
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.poisson import fit_odp
 from engine.reserving.regression import regress
 from engine.reserving.triangle import Triangle
@@ -47,4 +47,4 @@ def fit(triangle: Triangle, choices: Choices, _rng: np.random.Generator) -> Esti
     )
 
 
-METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.002 + 4e-9 * origins**3 * lags)
+METHOD = Method(one_by_one(fit), seconds=lambda origins, lags, _draws: 0.002 + 4e-9 * origins**3 * lags)

@@ -1,11 +1,13 @@
 """The over-dispersed Poisson bootstrap (England 2002), with the draws on the last axis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.arrays import Floats
 from engine.reserving.chain import ratio
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
-from engine.reserving.poisson import OdpFit, fit_odp, fit_sums
+from engine.reserving.method import CannotFitError, Choices, Estimate, Fits, Method
+from engine.reserving.poisson import OdpFit, fit_odps, fit_sums
 from engine.reserving.triangle import Triangle
 from engine.simulation import chunk_sizes
 from engine.wording import percent
@@ -17,10 +19,13 @@ REFIT_TOLERANCE = 1e-6
 UNSTABLE_SHARE = 0.001
 
 
-def fit(triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estimate:
-    model = fit_odp(triangle)
-    if model.problem:
-        raise CannotFitError(model.problem)
+def fit_each(triangles: Sequence[Triangle], choices: Choices, rng: np.random.Generator) -> Fits:
+    for model in fit_odps(triangles):
+        yield CannotFitError(model.problem) if model.problem else _bootstrap(triangles[0], model, choices, rng)
+
+
+def _bootstrap(triangle: Triangle, model: OdpFit, choices: Choices, rng: np.random.Generator) -> Estimate:
+    """`triangle` says only which cells are known and which are to come."""
     phi, parameters = model.dispersion, {"dispersion": (model.dispersion, None)}
     point = (model.means * triangle.future).sum(axis=1)
     if phi == 0:
@@ -46,11 +51,15 @@ def fit(triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estim
         unstable += int(refit.unstable.sum())
 
     outcomes = np.concatenate(totals)
+    se = float(outcomes.std(ddof=min(1, choices.draws - 1)))
+    origin_se = np.sqrt(np.maximum(squares / choices.draws - (drift / choices.draws) ** 2, 0))
     return Estimate(
         paid / choices.draws,
-        float(outcomes.std(ddof=min(1, choices.draws - 1))),
-        np.sqrt(np.maximum(squares / choices.draws - (drift / choices.draws) ** 2, 0)),
+        se,
+        origin_se,
         draws=outcomes,
+        noise=se / choices.draws**0.5,
+        origin_noise=origin_se / choices.draws**0.5,
         parameters=parameters,
         notes=_notes(unstable / choices.draws),
     )
@@ -87,4 +96,4 @@ def _notes(unstable_share: float) -> tuple[str, ...]:
     )
 
 
-METHOD = Method(fit, seconds=lambda origins, lags, draws: 4e-4 + 8e-9 * origins * lags * draws, simulates=True)
+METHOD = Method(fit_each, lambda origins, lags, draws: 2e-4 + 8e-9 * origins * lags * draws, simulates=True)

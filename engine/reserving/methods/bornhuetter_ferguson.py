@@ -4,8 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.reserving.chain import develop
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
-from engine.reserving.methods import chain_ladder
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.triangle import Triangle
 
 
@@ -27,6 +26,8 @@ def exposure(triangle: Triangle, choices: Choices) -> tuple[Floats, Floats]:
     return triangle.premium, 1 / to_ultimate
 
 
-METHOD = Method(
-    fit, chain_ladder.METHOD.seconds, needs=("premium", "loss_ratio"), honours_link_choices=True, own_tail=True
-)
+def seconds(origins: int, lags: int, _draws: int) -> float:
+    return 2e-4 + 5e-8 * origins * lags
+
+
+METHOD = Method(one_by_one(fit), seconds, needs=("premium", "loss_ratio"), honours_link_choices=True, own_tail=True)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
-from engine.reserving.methods import chain_ladder
-from engine.reserving.methods.bornhuetter_ferguson import exposure
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
+from engine.reserving.methods.bornhuetter_ferguson import exposure, seconds
 from engine.reserving.triangle import Triangle
 
 
@@ -17,4 +16,4 @@ def fit(triangle: Triangle, choices: Choices, _rng: np.random.Generator) -> Esti
     return Estimate(loss_ratio * premium * (1 - developed), parameters={"loss_ratio": (loss_ratio, None)})
 
 
-METHOD = Method(fit, chain_ladder.METHOD.seconds, needs=("premium",), honours_link_choices=True, own_tail=True)
+METHOD = Method(one_by_one(fit), seconds, needs=("premium",), honours_link_choices=True, own_tail=True)

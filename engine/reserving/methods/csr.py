@@ -4,6 +4,6 @@ from functools import partial
 
 from engine.reserving import meyers
 from engine.reserving.bayes.model import CSR
-from engine.reserving.method import Method
+from engine.reserving.method import Method, one_by_one
 
-METHOD = Method(partial(meyers.fit, CSR), meyers.seconds, needs=("premium",), simulates=True)
+METHOD = Method(one_by_one(partial(meyers.fit, CSR)), meyers.seconds, needs=("premium",), simulates=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.poisson import fit_odp
 from engine.reserving.regression import dummies, future_inflation, regress
 from engine.reserving.triangle import Triangle
@@ -45,4 +45,6 @@ def _terms(triangle: Triangle, choices: Choices) -> tuple[Floats, Floats | float
     return np.hstack(terms), 0.0
 
 
-METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.002 + 1e-9 * origins * lags * (origins + lags) ** 2)
+METHOD = Method(
+    one_by_one(fit), seconds=lambda origins, lags, _draws: 0.002 + 1e-9 * origins * lags * (origins + lags) ** 2
+)

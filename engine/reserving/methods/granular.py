@@ -7,7 +7,7 @@ import polars as pl
 
 from engine.arrays import Floats, Ints
 from engine.reserving.counts import Reporting, reporting, signed_gamma
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.triangle import Claims, Triangle
 from engine.wording import count
 
@@ -130,7 +130,7 @@ def _notes(unfinished: int, late_payments: int) -> tuple[str, ...]:
 
 
 METHOD = Method(
-    fit,
+    one_by_one(fit),
     seconds=lambda origins, lags, draws: 0.003 + (3e-8 * origins + 5e-7) * lags * draws,
     needs=("claims",),
     own_tail=True,

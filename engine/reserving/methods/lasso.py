@@ -9,7 +9,7 @@ from engine.reserving.lasso.basis import CALENDAR, Basis, Design, Term
 from engine.reserving.lasso.solver import path
 from engine.reserving.lasso.validation import FOLDS, held_out_deviances, penalty_grid
 from engine.reserving.lasso.words import in_words
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.triangle import Triangle
 from engine.wording import figure, percent
 
@@ -109,4 +109,4 @@ def _seconds(origins: int, lags: int, _draws: int) -> float:
     return 0.3 + cells / 1500 + (cells / 1500) ** 2
 
 
-METHOD = Method(fit, _seconds)
+METHOD = Method(one_by_one(fit), _seconds)

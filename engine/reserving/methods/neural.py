@@ -5,7 +5,7 @@ import polars as pl
 
 from engine.reserving import network
 from engine.reserving.deviance import poisson_deviance
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.poisson import fit_odp
 from engine.reserving.triangle import Triangle
 from engine.wording import percent, spelt
@@ -49,6 +49,8 @@ def fit(triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estim
     spread = np.ptp(totals) / totals.mean() if totals.any() else 0.0
     return Estimate(
         reserves.mean(axis=0),
+        noise=float(totals.std(ddof=1) / np.sqrt(NETWORKS)),
+        origin_noise=reserves.std(axis=0, ddof=1) / np.sqrt(NETWORKS),
         parameters={"deviance": (poisson_deviance(actual, (ratio * base)[cells]), None)},
         notes=(f"The reserves of its {spelt(NETWORKS)} networks span {percent(spread)} of their average.",),
         tables={
@@ -64,4 +66,4 @@ def fit(triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estim
     )
 
 
-METHOD = Method(fit, lambda origins, lags, _draws: 0.1 + origins * lags / 2500)
+METHOD = Method(one_by_one(fit), lambda origins, lags, _draws: 0.1 + origins * lags / 2500)

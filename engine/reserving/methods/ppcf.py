@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.reserving.counts import Reporting, count_triangle, reporting, signed_gamma
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.regression import Regression, future_inflation, regress
 from engine.reserving.triangle import Triangle
 from engine.wording import count
@@ -131,7 +131,7 @@ def _simulate(
 
 
 METHOD = Method(
-    fit,
+    one_by_one(fit),
     seconds=lambda origins, lags, draws: 0.003 + 1e-7 * origins * lags * draws,
     needs=("reported", "finalised"),
     simulates=True,

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.reserving.chain import ROUNDING
 from engine.reserving.counts import reporting
-from engine.reserving.method import CannotFitError, Choices, Estimate, Method
+from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.poisson import scale_in_turn
 from engine.reserving.triangle import Triangle
 
@@ -47,4 +47,4 @@ def _trend(index: Floats) -> float:
     return float(np.expm1(np.polyfit(periods, np.log(index[periods]), 1)[0]))
 
 
-METHOD = Method(fit, seconds=lambda origins, lags, _draws: 0.001 + 2e-7 * origins * lags)
+METHOD = Method(one_by_one(fit), seconds=lambda origins, lags, _draws: 0.001 + 2e-7 * origins * lags)

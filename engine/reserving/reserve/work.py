@@ -74,7 +74,7 @@ def prepare(params: ReserveParams, loaded: Loaded) -> Work:
 def seconds(params: ReserveParams, work: Work) -> float:
     origins, lags = work.triangle.cumulative.shape
     fits = sum(find(name).seconds(origins, lags, params.trials) for name in work.methods)
-    return float(0.05 + 2e-9 * origins * lags * (origins + lags) ** 2 + fits)
+    return float(0.05 + 1e-5 * origins * lags + fits)
 
 
 def _usual_methods(params: ReserveParams, triangle: Triangle) -> tuple[MethodName, ...]:

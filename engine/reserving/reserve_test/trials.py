@@ -10,6 +10,7 @@ from engine.reserving.catalogue import MethodName
 from engine.reserving.method import CannotFitError
 from engine.reserving.reserve_test.params import ReserveTestParams
 from engine.reserving.reserve_test.plan import Plan, generated_squares, real_squares
+from engine.reserving.triangle import stack
 from engine.reserving.worlds import Book, Square
 from engine.simulation import Chunk
 
@@ -38,20 +39,18 @@ def run_trials(params: ReserveTestParams, plan: Plan, chunk: Chunk) -> dict[Meth
 
 
 def _score(name: MethodName, plan: Plan, squares: list[Square], rng: np.random.Generator) -> Scored:
-    method, failure = catalogue.find(name), None
     estimate, se, outcome, percentile = figures = np.full((4, len(squares)), np.nan)
-    for at, square in enumerate(squares):
-        outcome[at] = square.outcome
-        try:
-            fit = method.fit(square.triangle, plan.choices[name], rng)
-        except CannotFitError as error:
-            failure = failure or str(error)
+    outcome[:], failure = [square.outcome for square in squares], None
+    triangles = [square.triangle for square in squares]
+    for at, fit in enumerate(catalogue.find(name).fit_each(triangles, plan.choices[name], rng)):
+        if isinstance(fit, CannotFitError):
+            failure = failure or str(fit)
             continue
         estimate[at], se[at] = fit.reserves.sum(), np.nan if fit.se is None else fit.se
         if fit.draws is not None:
-            percentile[at] = np.count_nonzero(fit.draws <= square.outcome) / len(fit.draws)
+            percentile[at] = np.count_nonzero(fit.draws <= outcome[at]) / len(fit.draws)
     by_rule = np.flatnonzero(np.isfinite(estimate) & np.isfinite(se) & np.isnan(percentile))
     if len(by_rule):
-        latest = np.array([squares[at].triangle.latest.sum() for at in by_rule]) if plan.on_ultimate else 0.0
+        latest = stack(triangles).latest[by_rule].sum(axis=1) if plan.on_ultimate else 0.0
         percentile[by_rule] = percentiles.probability(estimate[by_rule], se[by_rule], outcome[by_rule], latest)
     return Scored(figures, failure)

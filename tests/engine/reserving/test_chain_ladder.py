@@ -122,3 +122,15 @@ def test_probability_undoes_quantile(mean, se, shift):
     assert percentiles.probability(mean, se, percentiles.quantile(mean, se, levels, shift), shift) == pytest.approx(
         levels
     )
+
+
+def test_a_first_step_with_one_positive_pair_borrows_its_scatter_and_says_so():
+    late = triangle_of([[0, 100, 200, 200], [0, 100, 300], [100, 100], [100]])
+
+    estimate = fit("mack", late)
+
+    # The second step misses its factor of 2.5 by 50 twice, from 100 each time.
+    assert develop(late).sigma[:2] ** 2 == pytest.approx([50, 50])
+    assert "first step" in estimate.notes[0]
+    with pytest.raises(CannotFitError, match="cannot be measured"):
+        fit("mack", triangle_of([[0, 100, 150], [50, 100], [40]]))

@@ -10,12 +10,16 @@ from engine.reserving.catalogue import find
 from engine.reserving.chain import develop
 from engine.reserving.method import CannotFitError, Choices
 from engine.reserving.poisson import fit_odp
-from engine.reserving.prediction import factor_design
 from tests.engine.reserving.published import RAA, TAYLOR_ASHE, triangle_of
 
 
 def fit(method, triangle, **choices):
     return find(method).fit(triangle, Choices(**choices), np.random.default_rng(1))
+
+
+def factor_design(origins, lags):
+    origin, lag = np.divmod(np.arange(origins * lags), lags)
+    return np.hstack([np.eye(origins)[origin], np.eye(lags)[lag, 1:]])
 
 
 def with_cell(triangle, origin, lag, amount):
@@ -156,3 +160,19 @@ def test_awkward_triangles_give_numbers_or_a_reason():
                 if method == "odp" and (triangle.known | triangle.future).all():
                     chain_ladder = develop(triangle).ultimates - triangle.latest
                     assert estimate.reserves == pytest.approx(chain_ladder, abs=1e-6 * np.abs(amounts).max())
+
+
+@pytest.mark.parametrize("method", ["chain_ladder", "mack", "odp", "bootstrap"])
+def test_a_stack_gives_what_each_triangle_gives_alone(method):
+    amounts = np.random.default_rng(4).choice([0, 0, -1, 3, 7, 20], (40, 5, 5)).cumsum(axis=2)
+    triangles = [triangle_of([row[: 5 - age] for age, row in enumerate(square)]) for square in amounts]
+    choices, rng = Choices(draws=20), np.random.default_rng(1)
+
+    stacked = find(method).fit_each(triangles, choices, np.random.default_rng(1))
+
+    for triangle, together in zip(triangles, stacked, strict=True):
+        [alone] = find(method).fit_each([triangle], choices, rng)
+        if isinstance(alone, CannotFitError):
+            assert str(together) == str(alone)
+        else:
+            assert [*together.reserves, together.se or 0] == pytest.approx([*alone.reserves, alone.se or 0], abs=1e-6)
