@@ -14,7 +14,11 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.name)
+# The year-end needs a server: see tests/app/test_manual.py.
+WITH_PYTHON = [page for page in PAGES if examples(page, "python") and page.name != "year-end.md"]
+
+
+@pytest.mark.parametrize("page", WITH_PYTHON, ids=lambda page: page.name)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -14,6 +14,7 @@ from app.services.access import Caller, operator
 from app.services.site import Site
 from app.store.models import Role
 from engine.capital.examples import HISTORY_PARAMS, SCENARIO_PARAMS, market_history, out_of_sample
+from engine.capital.model.template import template
 from engine.mortality.examples import annuity_extract
 
 YEAR = 2026
@@ -31,9 +32,10 @@ def build(site: Site, head_name: str, chief_name: str, director_name: str) -> No
         _join(site, *who) for who in ((head_name, "admin"), (chief_name, "analyst"), (director_name, "viewer"))
     )
     old_files = _upload(head, YEAR - 1)
+    model = deep_dives.upload(head, "capital_model", template())
     details = reviews.ReviewDetails(**_dated(YEAR - 1), firm="Example Life", materiality=25, **MILLIONS)
     last = reviews.create(head, details).id
-    _plan(head, last, old_files)
+    _plan(head, last, old_files | {"model": model})
     plan.run_all(head, last, {})
     minutes.last_year(head, last, YEAR - 1)
     _sign(last, head, chief, director)
@@ -76,7 +78,7 @@ def _upload(head: Caller, year: int) -> dict[str, str]:
     }
     uploaded = {}
     for name, (table, answers) in files.items():
-        uploaded[name] = datasets.upload(head, f"{name}_{year}.csv", [table.write_csv().encode()]).id
+        uploaded[name] = deep_dives.upload(head, f"{name}_{year}", table)
         datasets.remember(head, uploaded[name], answers)
     return uploaded
 
@@ -86,9 +88,10 @@ def _plan(head: Caller, review_id: str, files: dict[str, str]) -> None:
         name: plan.add_model(head, review_id, plan.ModelDetails(name=name, owner=owner, uses=uses)).id
         for name, (owner, uses) in MODELS.items()
     }
-    tests: list[tuple[str, str, str, str | None, dict[str, Any]]] = [
+    priced = {"history": files["markets"], "model": files["model"]}
+    tests: list[tuple[str, str, str, Any, dict[str, Any]]] = [
         ("Capital model", "Proxy fit", "proxy", files["out_of_sample"], SCENARIO_PARAMS | MILLIONS),
-        ("Capital model", "Shares and credit", "dependence", files["markets"], {"rho": 0.5}),
+        ("Capital model", "Shares and credit", "dependence", priced, {"scr_trials": 200_000, **MILLIONS}),
         ("Operational risk", "1-in-200 promise", "ersatz", None, {"reference": {"mean": 36}, **MILLIONS}),
         (
             "Expense risk",

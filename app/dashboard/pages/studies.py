@@ -33,20 +33,13 @@ def _area(area: Area, files: Sequence[Dataset]) -> html.Section:
 def _study(study: AnyStudy, files: Sequence[Dataset]) -> html.Li:
     address = f"/studies/{study.name}"
     latest = next((file for file in files if study.name in file.suits), None)
-    offer = (
-        [" · ", html.A(f"Use {latest.name}", href=f"{address}?{study.inputs[0].role}={latest.id}")] if latest else []
+    data = (
+        html.A(f"Use {latest.name}", href=f"{address}?{study.inputs[0].role}={latest.id}") if latest else _needs(study)
     )
-    return html.Li(
-        [
-            html.A(study.question, href=address, className="strong"),
-            parts.muted(study.title, " · ", _needs(study), *offer),
-        ]
-    )
+    return html.Li([html.A(study.question, href=address, className="strong"), parts.muted(study.title, " · ", data)])
 
 
 def _needs(study: AnyStudy) -> str:
     if not study.inputs:
-        return "needs no file"
-    first = study.inputs[0]
-    kind = first.title[0].lower() + first.title[1:]
-    return f"needs a file: {kind}" if first.required else f"with no file, or with {kind}"
+        return "Needs no file"
+    return f"{'Needs' if study.inputs[0].required else 'Can take'}: {study.inputs[0].title.lower()}"
