@@ -1,5 +1,7 @@
 """The `tailwise` command. Each command imports what it needs, so that `--help` and small runs start quickly."""
 
+import atexit
+import gc
 import json
 import os
 import socket
@@ -110,7 +112,7 @@ def run(
     with _progress(prepared.seconds) as report, cluster.job(settings, report) as job:
         result = prepared.execute(job)
     if as_json:
-        sys.stdout.buffer.write(f"{result.to_json()}\n".encode())
+        sys.stdout.buffer.write(result.json_bytes(after="\n"))
         return
     from app.render import terminal
 
@@ -267,6 +269,9 @@ def _progress(expected_seconds: float) -> Iterator[Callable[[float], None]]:
 def main() -> None:
     # The engine has threads of its own. On busy cores BLAS's would only wait on each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and next to no garbage. Collecting among them, and again at exit, slows a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         cli()
     except Exception as error:

@@ -1,6 +1,7 @@
 """What a run produced, as one value for Python, JSON, the store and the page."""
 
 import hashlib
+import io
 import platform
 from functools import cache
 from html import escape
@@ -45,9 +46,18 @@ class Result(Value):
         return self.model_copy(update={"tables": self.shared_tables})
 
     def to_json(self) -> str:
-        """The result document. polars writes the rows, since a table may have millions."""
-        tables = ",".join(f'"{name}":{table.write_json()}' for name, table in self.tables.items())
-        return f'{self.model_dump_json()[:-1]},"tables":{{{tables}}}}}'
+        """The result document."""
+        return self.json_bytes().decode()
+
+    def json_bytes(self, before: str = "", after: str = "") -> bytes:
+        """The document inside other text. polars writes the rows in place, since a table may have millions."""
+        document = io.BytesIO()
+        document.write(f'{before}{self.model_dump_json()[:-1]},"tables":{{'.encode())
+        for position, (name, table) in enumerate(self.tables.items()):
+            document.write(f'{"," * bool(position)}"{name}":'.encode())
+            table.write_json(document)
+        document.write(f"}}}}{after}".encode())
+        return document.getvalue()
 
     def __repr__(self) -> str:
         lines = [f"{status_word(finding):<10}  {finding.headline}" for finding in self.findings]

@@ -57,10 +57,13 @@ def list_runs(
 @router.get("/runs/{run_id}", response_model=RunWithResult)
 def get_run(caller: Calling, run_id: str) -> Response:
     run = runs.get(caller, run_id)
-    result = runs.result(caller, run_id, with_tables=True).to_json() if run.state == "done" else "null"
-    # The result is JSON already, and may be large.
-    reply = f'{RunReply.model_validate(run).model_dump_json()[:-1]},"result":{result}}}'
-    return Response(reply, media_type="application/json")
+    # The result writes its own JSON, and may be large.
+    opening = f'{RunReply.model_validate(run).model_dump_json()[:-1]},"result":'
+    if run.state != "done":
+        return Response(opening + "null}", media_type="application/json")
+    return Response(
+        runs.result(caller, run_id, with_tables=True).json_bytes(opening, "}"), media_type="application/json"
+    )
 
 
 @router.post("/runs/{run_id}/cancel")
@@ -103,4 +106,4 @@ def ask_what_if(caller: Calling, asked: runs.NewRun | Variation) -> Response:
     result = (
         what_if.explore(caller, asked) if isinstance(asked, Request) else what_if.vary(caller, asked.run, asked.params)
     )
-    return Response(result.to_json(), media_type="application/json")
+    return Response(result.json_bytes(), media_type="application/json")

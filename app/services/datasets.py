@@ -16,7 +16,7 @@ from app.store.models import Dataset, Test, now
 from engine import InputError, registry
 from engine.errors import LimitError
 from engine.params import Params, merged, validated
-from engine.reading.sources import Grids, open_grids
+from engine.reading.sources import Grids
 from engine.reading.spec import NamedFile, Reading
 from engine.reading.table import Table, open_table
 from engine.study import Input, Opened
@@ -70,7 +70,7 @@ def inspect(caller: Caller, dataset: Dataset, expected: Input | None) -> Inspect
         )
     try:
         with site.turn_to_read(file := site.files.of(dataset)):
-            table = _open(site, file, Reading(**dataset.reading), expected)
+            table = _open(site, site.source(file, expected), Reading(**dataset.reading), expected)
             if expected:
                 expected.load(table)
     except InputError as problem:
@@ -105,7 +105,7 @@ def delete(caller: Caller, dataset_id: str) -> None:
             activity.record(db, caller, f"Deleted the dataset “{dataset.name}”")
     except IntegrityError:
         raise Conflict(f"{dataset.name} is the evidence for a run. Delete its runs first.") from None
-    caller.site.read.cache_clear()
+    caller.site.forget_files()
 
 
 @needs("admin")
@@ -115,7 +115,7 @@ def erase(caller: Caller, dataset_id: str) -> Dataset:
     with caller.site.files.changing(dataset.sha256) as db:
         db.execute(update(Dataset).filter_by(sha256=dataset.sha256, erased_at=None).values(erased_at=now(), suits=[]))
         activity.record(db, caller, f"Erased the file “{dataset.name}”, SHA-256 {dataset.sha256}")
-    caller.site.read.cache_clear()
+    caller.site.forget_files()
     return get(caller, dataset_id)
 
 
@@ -179,7 +179,7 @@ def _suited(site: Site, file: NamedFile, reading: Reading, inputs: list[Input]) 
     # Only their words are kept: an exception would hold this frame, and so the whole file, in a cycle.
     suited, problems, opened = [], [], False
     try:
-        source = open_grids(file, site.settings.limits)
+        source = site.grids(file)
     except LimitError:
         raise
     except InputError as refusal:

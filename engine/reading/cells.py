@@ -13,6 +13,8 @@ from engine.errors import InputError, Question
 NULLS = ["", "NULL", "null", "Null", "N/A", "n/a", "#N/A", "\\N"]
 # In a column of numbers, dates or codes these mean nothing too. In text, "NA" may be a region.
 BLANK = r"(?i)^(null|#?n/?a|n\.a\.|nan|nat|none|<na>|\\n|[-–—.]*)$"
+# A spreadsheet's #REF! and the like.
+ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Codes such as M and F to their meanings. Nothing is guessed: "D" may be dead or deferred."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from engine import wording
 from engine.errors import Choice, ParamError, Question
+from engine.reading import headers
 from engine.reading.cells import BLANK, Cells, Distinct, Parsed, Remarks, shorten
 from engine.reading.spec import Column
 
@@ -24,9 +25,27 @@ def _keyed(meanings: Mapping[str, str]) -> dict[str, str]:
     return dict(zip(_keys(pl.Series(list(meanings), dtype=pl.String)), meanings.values(), strict=True))
 
 
-def code_book(column: Column, given: Mapping[str, str]) -> dict[str, str]:
+def code_books(
+    columns: Sequence[Column], found: Mapping[str, str], values: Mapping[str, Mapping[str, str]]
+) -> dict[str, dict[str, str]]:
+    """A book for each column of codes. The user's `values` may name it as expected, or as `found` in the file."""
+    coded = {column.name: column for column in columns if column.kind == "code"}
+    aliases = {header: name for name, header in found.items() if name in coded} | {name: name for name in coded}
+    given: dict[str, dict[str, str]] = {name: {} for name in coded}
+    for said, meanings in values.items():
+        alias = next((alias for alias in aliases if headers.key(alias) == headers.key(said)), None)
+        if alias is None:
+            known = f"Those are {wording.listing(coded)}." if coded else "This input has none."
+            raise ParamError(f"values: {said} is not a column of codes. {known}")
+        given[aliases[alias]] |= meanings
+    return {name: _code_book(column, given[name]) for name, column in coded.items()}
+
+
+def _code_book(column: Column, given: Mapping[str, str]) -> dict[str, str]:
     """Each known spelling's meaning, with those that the user has `given`."""
     usual = _keyed({spelling: meaning for meaning, more in column.codes.items() for spelling in (meaning, *more)})
+    if not given:
+        return usual
     allowed = usual | {UNKNOWN: UNKNOWN}
     meant = _keys(pl.Series(list(given.values()), dtype=pl.String)).to_list()
     if not allowed.keys() >= set(meant):

@@ -47,6 +47,7 @@ def meanings(spellings: pl.Series) -> pl.DataFrame:
     filled: it is neither blank nor zeros only. serial: its value if it is a bare number of days.
     year, and short if that has two digits. open: the day and month are numbers that come before the year.
     dmy, mdy: 100 x month + day under each order, which agree unless `open`.
+    fits_dmy, fits_mdy: it has the form of a date under that order.
     """
     tidied = _tidied(spellings)
     parts = (
@@ -85,8 +86,14 @@ def meanings(spellings: pl.Series) -> pl.DataFrame:
             .cast(pl.Int32, strict=False),
             short=(pl.col("digits").str.len_bytes() == 2).fill_null(False),
         )
+        .with_columns(fits_dmy=_fits("dmy"), fits_mdy=_fits("mdy"))
         .collect()
     )
+
+
+def _fits(order: str) -> pl.Expr:
+    month, day = pl.col(order) // 100, pl.col(order) % 100
+    return (month.is_between(1, 12) & day.is_between(1, 31) & pl.col("year").is_not_null()).fill_null(False)
 
 
 def _tidied(spellings: pl.Series) -> pl.DataFrame:

@@ -38,8 +38,7 @@ class DateSurvey:
         return cls(cells, distinct, meanings(distinct.spellings))
 
     def fits(self, order: str) -> pl.Series:
-        month, day = self.parts[order] // 100, self.parts[order] % 100
-        return (month.is_between(1, 12) & day.is_between(1, 31) & self.parts["year"].is_not_null()).fill_null(False)
+        return self.parts[f"fits_{order}"]
 
     @cached_property
     def spelt(self) -> pl.Series:
@@ -73,7 +72,8 @@ class DateSurvey:
 def are_dates(cells: Cells) -> bool:
     """Judged on an even spread of the filled cells, which spares trying every policy number as a date."""
     filled = trimmed(cells).drop_nulls()
-    return DateSurvey.of(replace(cells, raw=filled.gather_every(1 + len(filled) // _CELLS_FOR_KIND))).dated()
+    spread = filled.gather_every(1 + len(filled) // _CELLS_FOR_KIND)
+    return spread.str.contains(r"\d").any() and DateSurvey.of(replace(cells, raw=spread)).dated()
 
 
 def _clear_winner(surveys: Iterable[DateSurvey]) -> str | None:

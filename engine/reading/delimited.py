@@ -1,13 +1,9 @@
 """A text file with any usual separator to a grid."""
 
-import csv
-import io
 import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import dropwhile
-from statistics import mode
 from typing import IO
 
 import charset_normalizer
@@ -16,21 +12,15 @@ import polars as pl
 
 from engine.errors import InputError, LimitError
 from engine.reading.fields import Fields, breaks_outside_quotes
-from engine.reading.grid import Grid, check_size, in_bytes
+from engine.reading.grid import OPENING_ROWS, Grid, check_size, in_bytes
+from engine.reading.separators import SEPARATORS, find_separator
 from engine.reading.spec import Limits
 
-# In order of preference: a comma is the likeliest to be there for another reason.
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}
-_NO_SEPARATOR = "\x1f"
 _OPENING_BYTES = 100_000
-_OPENING_ROWS = 200
 _MOST_PADDING = 50_000_000
 _BLOCK = 1 << 20
 # More than the largest capital model, which may be one line of JSON.
 LONGEST_LINE = 25 * 10**6
-_VALUE = re.compile(r"^\W*\d[\W\d]*$|\d[.,;/-]\d")
-_LONE_NUMBER = re.compile(r"\W*+[\d. '’\u00a0\u202f]++(,\d+|(,\d{3})+[.\d]*)\W*")
-_TITLE_WITH_COMMAS = re.compile(r"[^\W\d][^,;|\t]*(, [^,;|\t]*)+")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
 _MARKUP = re.compile(r'\s*(<[?!a-zA-Z][^>]*>\s*<|\[?\s*\{\s*")')
 _NO_TABLE = "{} is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet."
@@ -40,10 +30,10 @@ def check_long_text(file: IO[bytes], name: str, limits: Limits) -> None:
     """Refuse a text that is plainly past a limit, without holding it. `text_grid` makes the exact count."""
     block = file.read(_BLOCK)
     opening = re.sub(rb"\r\n?", b"\n", block.replace(b"\0", b""))
-    separator = _separator(opening[:_OPENING_BYTES].decode("latin-1"))
+    separator = find_separator(opening[:_OPENING_BYTES].decode("latin-1"))
     # The last row is cut off, perhaps inside quote marks.
     widths = next(Fields.of(opening + b'"' * (opening.count(b'"') % 2), separator).widths())
-    check_size(name, limits, columns=int(widths[: min(len(widths) - 1, _OPENING_ROWS)].max(initial=0)))
+    check_size(name, limits, columns=int(widths[: min(len(widths) - 1, OPENING_ROWS)].max(initial=0)))
     rows = quotes = line = 0
     while block:
         ends = b"\n" if b"\n" in block else b"\r"
@@ -52,7 +42,7 @@ def check_long_text(file: IO[bytes], name: str, limits: Limits) -> None:
         line = len(block) - block.rfind(ends) - 1 + line * (ends not in block)
         rows += breaks_outside_quotes(b'"' * (quotes % 2) + block, ends.decode())
         quotes += block.count(b'"') if b'"' in block else 0
-        check_size(name, limits, rows=rows - _OPENING_ROWS)
+        check_size(name, limits, rows=rows - OPENING_ROWS)
         block = file.read(_BLOCK)
 
 
@@ -70,11 +60,11 @@ def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
         # Excel does not show this line, so it has no row number.
         separator, data = declared[1].decode(), data[declared.end() :]
     else:
-        separator = _separator(opening)
+        separator = find_separator(opening)
     fields = Fields.of(data, separator)
     # One runaway row must not widen all the others. `widths` keeps the evidence of it.
-    width = int(next(fields.widths())[:_OPENING_ROWS].max())
-    check_size(name, limits, rows=fields.rows() - _OPENING_ROWS, columns=width)
+    width = int(next(fields.widths())[:OPENING_ROWS].max())
+    check_size(name, limits, rows=fields.rows() - OPENING_ROWS, columns=width)
     if fields.rows() * width > len(data) + _MOST_PADDING:
         raise LimitError(f"{name} has rows that lack over {_MOST_PADDING:,} fields in all. Export it again.")
     with ThreadPoolExecutor(1) as pool:
@@ -113,35 +103,3 @@ def _cells(fields: Fields, separator: str, width: int, name: str) -> pl.DataFram
         if cells.height == fields.rows():
             return cells
     raise InputError(f"{name} has stray quote marks or line breaks that run its rows together. Save it again as CSV.")
-
-
-def _separator(opening: str) -> str:
-    lines = [line for line in io.StringIO(opening, newline=None) if line.strip()][:_OPENING_ROWS]
-    if not lines:
-        return _NO_SEPARATOR
-    merits = {separator: _merit(lines, separator) for separator in SEPARATORS}
-    best = max(merits, key=merits.__getitem__)
-    # Under a lone header, "1,5" is a number. With no header at all, most rows must be split.
-    first, *rest = list(dropwhile(_TITLE_WITH_COMMAS.fullmatch, lines)) or lines
-    numbers = best not in first and all(_LONE_NUMBER.fullmatch(line) for line in rest if best in line)
-    headed_lines, _, splits_most = merits[best]
-    return best if headed_lines or (splits_most and not numbers) else _NO_SEPARATOR
-
-
-def _merit(lines: list[str], separator: str) -> tuple[int, int, bool]:
-    """How many lines in a row this separator splits from a header on, into how many fields, and if it splits most."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
-    widths = [len(row) for row in rows if len(row) > 1]
-    usual = mode(widths or [0])
-    longest, header_start = 0, None
-    for row, start, end in zip(rows, (0, *ends), ends, strict=False):
-        if len(row) < 2:
-            header_start = None
-        elif header_start is not None:
-            longest = max(longest, end - header_start)
-        elif len(row) >= usual - 1 and any(row) and not any(map(_VALUE.search, row)):
-            header_start = start
-    # A few title rows may look like a table, above a real one whose header is numbers.
-    longest *= 4 * len(widths) > len(rows)
-    return longest, usual if longest else 0, 2 * len(widths) > len(rows)

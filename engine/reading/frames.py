@@ -1,6 +1,5 @@
-"""Parquet files and frames: their columns come named and typed."""
+"""polars and pandas frames: their columns come named and typed."""
 
-import io
 import sys
 from dataclasses import replace
 from typing import Any
@@ -9,26 +8,14 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from engine.errors import InputError, ParamError
+from engine.errors import ParamError
 from engine.reading.cells import blanked
-from engine.reading.grid import Grid, check_bytes, check_size
-from engine.reading.parquet_size import DAMAGED
+from engine.reading.grid import Grid, check_size
 from engine.reading.spec import Limits
 
 NAME = "the data frame"
 # Years 1 to 9999, in days from 1970.
 _CALENDAR = (-719_162, 2_932_896)
-
-
-def parquet_grid(data: bytes, name: str, limits: Limits) -> Grid:
-    try:
-        frame = pl.read_parquet(io.BytesIO(data))
-        # The footer counts a repeated text once. So far it is held once, but parsing would copy it.
-        text = frame.with_columns(pl.col(pl.Categorical).cast(pl.String), cs.enum().cast(pl.String))
-        check_bytes(f"Unpacked, {name}", int(text.estimated_size()), limits.file_bytes)
-        return frame_grid(text, name, limits)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, OverflowError):
-        raise InputError(DAMAGED.format(name)) from None
 
 
 def frame_grid(frame: Any, name: str, limits: Limits) -> Grid:

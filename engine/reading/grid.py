@@ -1,7 +1,8 @@
 """What every format is read into, before anything is known of headers or types."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,9 @@ from engine.errors import LimitError
 from engine.reading.spec import Limits
 
 LONGEST_CELL = 10**6
+# The rows among which a table must begin.
+OPENING_ROWS = 200
+Kind = Literal["number", "date", "text", "empty"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,16 @@ class Grid:
     epoch: str | None = None
     # Those cells of text columns that were stored as numbers, which no decimal mark can affect. Costly, so on demand.
     stored_numbers: Callable[[], pl.DataFrame] = pl.DataFrame
+    # What each stretch of a column has been found to hold, for the several inputs that look at one file.
+    kinds: dict[Hashable, Kind] = field(default_factory=dict, init=False)
+
+
+def texts(row: Sequence[object]) -> list[str]:
+    return ["" if cell is None else " ".join(str(cell).split()) for cell in row]
+
+
+def filled_texts(row: Sequence[object]) -> list[str]:
+    return list(filter(None, texts(row)))
 
 
 def check_size(name: str, limits: Limits, *, rows: int = 0, columns: int = 0) -> None:

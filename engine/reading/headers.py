@@ -37,9 +37,12 @@ def candidates(headers: Iterable[str], columns: Sequence[Column]) -> dict[str, l
     """The headers that best match each expected column: by its own name if any does, else by its title or a synonym."""
     spellings = {header: {key(header), _without_units(header)} for header in headers if header}
     matches: dict[str, list[str]] = {}
+    present = set().union(*spellings.values())
     for by_name in (True, False):
         for column in columns:
             wanted = _keys(column.name) if by_name else _keys(column.title, *column.synonyms)
+            if present.isdisjoint(wanted):
+                continue
             taken = {header for found in matches.values() for header in found}
             found = [header for header, keys in spellings.items() if keys & wanted and header not in taken]
             if found:

@@ -8,37 +8,24 @@ from statistics import median_high
 import polars as pl
 
 from engine import wording
-from engine.errors import InputError
 from engine.reading import headers, ragged
-from engine.reading.cells import BLANK, Remarks, blank
-from engine.reading.grid import Grid
+from engine.reading.cells import BLANK, ERROR, Remarks, blank
+from engine.reading.footer import footer_length
+from engine.reading.grid import OPENING_ROWS, Grid, filled_texts, texts
 from engine.reading.numbers import CURRENCY
 from engine.reading.spec import Column
 
-_OPENING_ROWS = 200
-_CLOSING_ROWS = 50
 _VALUE = re.compile(
     rf"\W*(?:{CURRENCY})?[\W\d]*\d[\W\d]*(?:{CURRENCY}\W*)?|[\W\d]+[eET][\W\d]+Z?|\d+\W*[A-Za-z]{{3,9}}\W*\d+"
 )
-_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 # What people and programs write in place of a number. In a lone column it could otherwise pass for the header.
 _SLIP = re.compile(
-    rf"{BLANK}|{_ERROR}|[-+]?inf(inity)?|tb[acd]|unknown|missing|nil|\?+"
+    rf"{BLANK}|{ERROR}|[-+]?inf(inity)?|tb[acd]|unknown|missing|nil|\?+"
     r"|(about|approx|circa|ca?|est)\W*\d[\W\d]*|[\W\d]*\d ?[a-z]{1,3}\W*"
 )
 _UNIT = re.compile(
     r"[-–=]+|\(\D*\)|\[\D*\]|%|bps?|years|[dmy]{2,4}([-/.][dmy]{2,4}){2}"
     r"|([£$€]|gbp|eur|usd) ?([km]|bn|'?000s?|p\.?a\.?)?",
-    re.IGNORECASE,
-)
-_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|totaal)\W*(\(.*\))?", re.IGNORECASE)
-_DATE = re.compile(r"\d\d?([-/.])\w+\1\d{4}\b|\d{4}([-/.])\d\d?\2\d|[A-Za-z]{3,9} \d+, \d{4}")
-# These could also begin the name of a member or a scenario.
-_SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|average|mean|count|number of)\b", re.IGNORECASE)
-_NOTE = re.compile(
-    rf"(?!{_ERROR}$)"
-    r"[*#©†]|[-=_~`]{3,}$|\(?\d[\d,]* (rows?|records?)\b"
-    r"|(notes?|sources?|end of|eof|generated|exported|printed|created|prepared|confidential|page|rows|records)\b",
     re.IGNORECASE,
 )
 
@@ -55,18 +42,14 @@ class Body:
     empty: pl.Series
 
 
-def _texts(row: Sequence[object]) -> list[str]:
-    return ["" if cell is None else " ".join(str(cell).split()) for cell in row]
-
-
 def _is_value(cell: str, *, alone: bool = False) -> bool:
     return bool(_VALUE.fullmatch(cell[:50]) or (alone and _SLIP.fullmatch(cell[:50])))
 
 
 def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     """Of the well-filled opening rows, the one with most expected `names`, then most words. None if all are data."""
-    opening = grid.cells.head(_OPENING_ROWS).iter_rows()
-    rows = {index: filled for index, row in enumerate(opening) if (filled := list(filter(None, _texts(row))))}
+    opening = grid.cells.head(OPENING_ROWS).iter_rows()
+    rows = {index: filled for index, row in enumerate(opening) if (filled := filled_texts(row))}
     if not rows:
         return None
     # Weighted by cells, so that a long preamble does not outvote a short table.
@@ -76,9 +59,9 @@ def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     for index, row in rows.items():
         words = [cell for cell in row if not _is_value(cell, alone=usual == 1)]
         after_data |= usual == 1 and not words and index + 1 in rows
-        if 2 * len(row) > usual and words and (names(words) or not after_data):
+        if 2 * len(row) > usual and words and ((named := names(words)) or not after_data):
             # Among equals the first is the header, but in a lone column titles look the same and come before it.
-            merits[index] = (names(words), len(words), index if usual == 1 and index + 1 in rows else -index)
+            merits[index] = (named, len(words), index if usual == 1 and index + 1 in rows else -index)
         if len(words) < len(row) and len(merits) > 20:
             break
     best = max(merits, key=merits.__getitem__, default=None)
@@ -89,15 +72,13 @@ def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
 
 def opens_with_data(grid: Grid, header_row: int, names: Callable[[list[str]], int]) -> bool:
     """Whether a full row of values comes first, so that the words on `header_row` are a slip or a closing note."""
-    rows = [
-        filled for row in grid.cells.head(header_row + 1).iter_rows() if (filled := list(filter(None, _texts(row))))
-    ]
+    rows = [filled for row in grid.cells.head(header_row + 1).iter_rows() if (filled := filled_texts(row))]
     first, header = rows[0], rows[-1]
     return not names(header) and len(first) >= len(header) and all(map(_is_value, first))
 
 
 def header_cells(grid: Grid, header_row: int) -> list[str]:
-    return _texts(grid.cells.row(header_row))
+    return texts(grid.cells.row(header_row))
 
 
 def count_matches(columns: Sequence[Column], chosen: Sequence[str]) -> Callable[[list[str]], int]:
@@ -109,7 +90,7 @@ def count_matches(columns: Sequence[Column], chosen: Sequence[str]) -> Callable[
 def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> Body:
     """The rows below `header_row` that hold data. Pass None where the grid has its own headers, or none."""
     if header_row is None:
-        start, written = 0, _texts(grid.headers or [""] * grid.cells.width)
+        start, written = 0, texts(grid.headers or [""] * grid.cells.width)
     else:
         start, written = header_row + 1, header_cells(grid, header_row)
         if header_row:
@@ -133,7 +114,7 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
     if len(empty) or len(repeats):
         keep = pl.repeat(True, below.height, eager=True).scatter(empty, False).scatter(repeats, False)
         below, rows = below.filter(keep), rows.filter(keep)
-    footer = 0 if grid.headers else _footer_length(below, rows)
+    footer = 0 if grid.headers else footer_length(below, rows)
     below, rows = below.head(below.height - footer), rows.head(len(rows) - footer)
     left_out = {"empty row": len(empty), "repeated header": len(repeats), "closing total or note": footer}
     for what, count in left_out.items():
@@ -141,7 +122,7 @@ def cut_out(grid: Grid, header_row: int | None, name: str, remarks: Remarks) -> 
             counted = wording.count(count, what, "closing totals or notes" if "total" in what else None)
             remarks.note(f"{counted} {'was' if count == 1 else 'were'} left out.")
     if grid.widths is not None and below.height:
-        _check_widths(grid, rows[0] if header_row is None else header_row, below, rows, name, remarks)
+        ragged.check_widths(grid, rows[0] if header_row is None else header_row, below, rows, name, remarks)
     used = [index for index, cells in enumerate(below) if written[index] or not blank(cells).all()]
     # polars would take these for patterns that select other columns.
     written = [f"({header})" if re.fullmatch(r"\*|\^.*\$", header) else header for header in written]
@@ -168,52 +149,3 @@ def _rows_where(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> 
     for cells in rest:
         rows = rows.filter(test(cells.gather(rows))) if len(rows) else rows
     return rows
-
-
-def _footer_length(below: pl.DataFrame, rows: pl.Series) -> int:
-    """How many closing rows are unmistakably totals or notes."""
-    closing = [list(filter(None, _texts(row))) for row in below.tail(_CLOSING_ROWS).iter_rows()]
-    positions = rows.tail(_CLOSING_ROWS).to_list()
-    fullest = max(map(len, closing), default=0)
-    length = 0
-    for index in reversed(range(1, len(closing))):
-        first, *rest = closing[index] or [""]
-        few = not rest or 2 * (1 + len(rest)) <= fullest
-        prose = len(re.findall(r"[^\W\d]{2,}", first))
-        set_apart = positions[index] > positions[index - 1] + 1
-        sparse = len(closing[index]) < len(closing[0]) - (fullest > 3)
-        summary = _TOTAL.fullmatch(first) or (_SUMMARY.match(first) and (set_apart or sparse))
-        # In a column of words, "Total" may be one more of them.
-        total = summary and all(row[:1] != [first] for row in closing[:index])
-        # Dates are not added up, so a well-filled row with one is a record that happens to bear the word.
-        total = total and not (len(rest) > 2 and any(map(_DATE.match, rest)))
-        if total or (few and _NOTE.match(first)) or (not rest and fullest > 1 and prose >= (2 if set_apart else 3)):
-            length = len(closing) - index
-        elif rest or not prose:
-            break
-        elif index + length + 1 == len(closing) and length and not set_apart and not first.endswith(":"):
-            # Words alone on a row may be a record with its other cells missing.
-            break
-    return length
-
-
-def _check_widths(
-    grid: Grid, header_row: int, below: pl.DataFrame, rows: pl.Series, name: str, remarks: Remarks
-) -> None:
-    assert grid.widths is not None
-    header_width = int(grid.widths[header_row])
-    if (grid.widths[header_row:] == header_width).all():
-        return
-    widths = grid.widths[rows.to_numpy()]
-    named = max((index for index, header in enumerate(header_cells(grid, header_row), 1) if header), default=1)
-    short, faulty = widths < named, ragged.shifted(below, widths, header_width, named)
-    if faulty.any():
-        first, count = int(faulty.argmax()), int(faulty.sum())
-        others = f" ({wording.count(count, 'row')} in all)" if count > 1 else ""
-        remedy = "Add the missing cells" if short[first] else "Put quote marks around any cell that holds the separator"
-        raise InputError(
-            f"{name}, row {rows[first] + 1}, has {wording.count(int(widths[first]), 'field')} where the header has "
-            f"{named}{others}, so its values may be in the wrong columns. {remedy}, or delete the row."
-        )
-    if short.any():
-        remarks.note(f"Cells missing from the end of {wording.count(int(short.sum()), 'row')} were read as blank.")

@@ -139,7 +139,9 @@ class NumberSurvey:
         return marks.scatter(where, ~self.text.gather(where).str.strip_chars().str.contains(BLANK))
 
     def kind(self) -> Literal["number", "text", "empty"]:
-        values = self.values(".").fill_null(self.values(","))
+        values = self.values(".")
+        if values.null_count() > self.text.null_count():
+            values = values.fill_null(self.values(","))
         numbers, others = values.count(), int(self.unreadable(values).sum())
         return "number" if stray(others, numbers) else "text" if others else "empty"
 

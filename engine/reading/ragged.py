@@ -4,11 +4,37 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine import wording
 from engine.arrays import Bools
-from engine.reading.cells import blank
+from engine.errors import InputError
+from engine.reading.cells import Remarks, blank
+from engine.reading.grid import Grid, texts
 
 
-def shifted(cells: pl.DataFrame, widths: NDArray[np.int64], header_width: int, named: int) -> Bools:
+def check_widths(
+    grid: Grid, header_row: int, below: pl.DataFrame, rows: pl.Series, name: str, remarks: Remarks
+) -> None:
+    """Refuse rows whose values may be in the wrong columns. `rows` are the positions of `below` in the grid."""
+    assert grid.widths is not None
+    header_width = int(grid.widths[header_row])
+    if (grid.widths[header_row:] == header_width).all():
+        return
+    widths = grid.widths[rows.to_numpy()]
+    named = max((index for index, header in enumerate(texts(grid.cells.row(header_row)), 1) if header), default=1)
+    short, faulty = widths < named, _shifted(below, widths, header_width, named)
+    if faulty.any():
+        first, count = int(faulty.argmax()), int(faulty.sum())
+        others = f" ({wording.count(count, 'row')} in all)" if count > 1 else ""
+        remedy = "Add the missing cells" if short[first] else "Put quote marks around any cell that holds the separator"
+        raise InputError(
+            f"{name}, row {rows[first] + 1}, has {wording.count(int(widths[first]), 'field')} where the header has "
+            f"{named}{others}, so its values may be in the wrong columns. {remedy}, or delete the row."
+        )
+    if short.any():
+        remarks.note(f"Cells missing from the end of {wording.count(int(short.sum()), 'row')} were read as blank.")
+
+
+def _shifted(cells: pl.DataFrame, widths: NDArray[np.int64], header_width: int, named: int) -> Bools:
     """The rows whose values may be in the wrong columns. Separators missing or spare at a row's end do no harm.
 
     The header row has `header_width` fields, and the last that is not blank is number `named`.

@@ -14,7 +14,7 @@ from typing import IO, Any, Literal
 from engine.errors import InputError
 from engine.reading import delimited, frames
 from engine.reading.grid import Grid, check_bytes, check_cells
-from engine.reading.parquet_size import parquet_size
+from engine.reading.parquet import parquet_grid, parquet_size
 from engine.reading.spec import Limits, NamedFile, Wanted
 
 ZIP = b"PK\x03\x04"
@@ -124,7 +124,7 @@ def _grids(data: bytes, name: str, limits: Limits, wanted: Wanted) -> list[Grid]
 
         grids = workbook_grids(data, name, wanted)
     else:
-        grids = [(frames.parquet_grid if kind == "parquet" else delimited.text_grid)(data, name, limits)]
+        grids = [(parquet_grid if kind == "parquet" else delimited.text_grid)(data, name, limits)]
     for grid in grids:
         check_cells(name, grid)
     return grids

@@ -32,7 +32,8 @@ class Column:
 class NamedFile:
     """A stored file, with the name that its owner knows it by and the fingerprint taken when it was stored."""
 
-    path: Path
+    # An upload moves once it is kept, and what was learned of it still holds.
+    path: Path = field(compare=False)
     name: str
     sha256: str
 

@@ -1,10 +1,9 @@
 """The second step: a grid to the typed columns that a study expects."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -14,18 +13,15 @@ from engine.reading import codes, dates, headers, layout, numbers
 from engine.reading.cells import Cells, Distinct, Parsed, Remarks, blanked, nowhere, shorten, trimmed
 from engine.reading.codes import Codes
 from engine.reading.dates import DateSurvey
-from engine.reading.delimited import SEPARATORS
-from engine.reading.grid import Grid, check_size
+from engine.reading.grid import Grid, Kind, check_size
 from engine.reading.numbers import NumberSurvey
+from engine.reading.passes import Passes
+from engine.reading.separators import SEPARATORS
 from engine.reading.sheets import choose_sheet
 from engine.reading.sources import Grids, open_grids
 from engine.reading.spec import Column, Limits, Reading
 
 __all__ = ["Parsed", "Table", "open_table", "table_in"]
-
-T = TypeVar("T")
-# With fewer, a new thread spends longer compiling its patterns than reading its column.
-_ROWS_FOR_THREADS = 20_000
 
 
 def open_table(source: Any, columns: Sequence[Column], reading: Reading, limits: Limits) -> "Table":
@@ -80,7 +76,7 @@ class Table:
         self._matches = self._match()
         self.found = {name: self._matches[name][0] for name in self._columns if name in self._matches}
         self.others = [header for header in self.headers if header not in self.found.values()]
-        self._books = self._code_books()
+        self._books = codes.code_books(columns, self.found, reading.values)
         self._earliest = {self.header(name): year for name, year in reading.earliest_year.items()}
         if None in self._earliest:
             raise ParamError("earliest_year: each key must name a column of the file.")
@@ -89,7 +85,8 @@ class Table:
         ]
         if renamed:
             remarks.note(f"Columns were matched by their headers: {wording.listing(renamed)}.")
-        self._passes: dict[tuple[Any, str], Future[Any]] = {}
+        expected = {header: self._columns[name] for name, header in self.found.items()}
+        self._passes = Passes({header: self._cells(header) for header in self.headers}, expected)
 
     def header(self, name: str) -> str | None:
         if name in self._columns:
@@ -115,7 +112,7 @@ class Table:
 
     def text(self, name: str) -> pl.Series:
         """Trimmed, and null where blank."""
-        return self._once(trimmed, self._use(name)).alias(name)
+        return self._passes.once(trimmed, self._use(name)).alias(name)
 
     def numbers(self, name: str, *, mixed: bool = False) -> Parsed:
         """With `mixed`, 5% and a bare 4 are both read, and the caller settles what the 4 means."""
@@ -125,7 +122,7 @@ class Table:
             values = cells.raw.cast(pl.Float64)
             infinite = values.is_infinite().fill_null(False)
             return _named(Parsed(blanked(values, infinite), infinite), name)
-        survey, stored = self._once(NumberSurvey.of, header), self._stored(header)
+        survey, stored = self._passes.once(NumberSurvey.of, header), self._stored(header)
         if stored is not None:
             survey = NumberSurvey(blanked(survey.text, stored.is_not_null()))
         others = partial(self._other_numbers, header)
@@ -143,7 +140,7 @@ class Table:
         header = self._use(name)
         if self.cells[header].dtype == pl.Date:
             return _named(Parsed(self.cells[header], nowhere(self.height)), name)
-        survey, given, remarks = self._once(DateSurvey.of, header), self._reading.date_format, self._remarks
+        survey, given, remarks = self._passes.once(DateSurvey.of, header), self._reading.date_format, self._remarks
         expected = [found for key, found in self.found.items() if self._columns[key].kind == "date"]
         circles = [partial(self._date_surveys, among) for among in ({header, *expected}, [header], self.headers)]
         order = dates.day_order(survey, circles, given, remarks, history)
@@ -161,19 +158,12 @@ class Table:
         """The commonest codes: each as written, its meaning if it has one, and its number of rows."""
         return self._codes(name).counts()
 
-    def kind(self, name: str) -> Literal["number", "date", "text", "empty"]:
+    def kind(self, name: str) -> Kind:
         """What nearly all of a column's filled cells are."""
-        header = self._needed(name)
-        raw = self.cells[header]
-        if raw.null_count() == self.height:
-            return "empty"
-        if raw.dtype != pl.String:
-            return "number" if raw.dtype.is_numeric() else "date"
-        kind = self._once(NumberSurvey.of, header).kind()
-        return "date" if kind == "text" and self._once(dates.are_dates, header) else kind
-
-    def ask(self, question: Question) -> None:
-        self._remarks.doubt("", question)
+        header, kinds = self._needed(name), self._grid.kinds
+        if (stretch := (self._body.keys[header], self._body.rows[0], self.height)) not in kinds:
+            kinds[stretch] = self._kind(header)
+        return kinds[stretch]
 
     def settle(self) -> None:
         """Raise one `InputError` with every question met so far."""
@@ -188,21 +178,6 @@ class Table:
         rows, empty = self._body.rows, self._body.empty
         return (empty.filter(empty.is_between(rows[0], rows[-1])) + 1).to_list()
 
-    def _start_first_passes(self) -> None:
-        """The costly first pass over each expected column runs beside whatever the study does next."""
-        first_pass: dict[str, Callable[[Cells], Any]] = {
-            "date": DateSurvey.of,
-            "number": NumberSurvey.of,
-            "code": Distinct.of,
-            "text": trimmed,
-        }
-        pool = ThreadPoolExecutor(pl.thread_pool_size())
-        for name, header in self.found.items():
-            if self.cells[header].dtype == pl.String:
-                work = first_pass[self._columns[name].kind]
-                self._passes[work, header] = pool.submit(work, self._cells(header))
-        pool.shutdown(wait=False)
-
     def _match(self) -> dict[str, list[str]]:
         chosen = {}
         for name, wanted in self._reading.columns.items():
@@ -214,18 +189,6 @@ class Table:
         free = [header for header in self.headers if [header] not in chosen.values()]
         unsaid = [column for name, column in self._columns.items() if name not in self._reading.columns]
         return chosen | headers.candidates(free, unsaid)
-
-    def _code_books(self) -> dict[str, dict[str, str]]:
-        coded = {name: column for name, column in self._columns.items() if column.kind == "code"}
-        aliases = {header: name for name, header in self.found.items() if name in coded} | {n: n for n in coded}
-        given: dict[str, dict[str, str]] = {name: {} for name in coded}
-        for said, meanings in self._reading.values.items():
-            alias = next((alias for alias in aliases if headers.key(alias) == headers.key(said)), None)
-            if alias is None:
-                known = f"Those are {wording.listing(coded)}." if coded else "This input has none."
-                raise ParamError(f"values: {said} is not a column of codes. {known}")
-            given[aliases[alias]] |= meanings
-        return {name: codes.code_book(column, given[name]) for name, column in coded.items()}
 
     def _which(self, name: str, among: Sequence[str]) -> Question:
         choices = tuple(Choice(value=header, label=shorten(header)) for header in among)
@@ -250,21 +213,22 @@ class Table:
     def _cells(self, header: str) -> Cells:
         return Cells(header, self.cells[header], partial(_place, self.name, self._grid.sheet, self._body.rows, header))
 
-    def _once(self, work: Callable[[Cells], T], header: str) -> T:
-        if not self._passes and self.height >= _ROWS_FOR_THREADS:
-            self._start_first_passes()
-        if (work, header) not in self._passes:
-            done: Future[T] = Future()
-            done.set_result(work(self._cells(header)))
-            self._passes[work, header] = done
-        result: T = self._passes[work, header].result()
-        return result
+    def _kind(self, header: str) -> Kind:
+        raw = self.cells[header]
+        if raw.null_count() == self.height:
+            return "empty"
+        if raw.dtype != pl.String:
+            return "number" if raw.dtype.is_numeric() else "date"
+        kind = self._passes.once(NumberSurvey.of, header).kind()
+        return "date" if kind == "text" and self._passes.once(dates.are_dates, header) else kind
 
     def _codes(self, name: str) -> Codes:
-        return Codes.of(self._once(Distinct.of, self._needed(name)), self._books.get(name, {}))
+        return Codes.of(self._passes.once(Distinct.of, self._needed(name)), self._books.get(name, {}))
 
     def _date_surveys(self, among: Sequence[str] | set[str]) -> list[DateSurvey]:
-        surveys = [self._once(DateSurvey.of, header) for header in among if self.cells[header].dtype == pl.String]
+        surveys = [
+            self._passes.once(DateSurvey.of, header) for header in among if self.cells[header].dtype == pl.String
+        ]
         return [
             survey for survey in surveys if survey.cells.header not in self.others or survey.dated() or len(among) == 1
         ]
@@ -273,7 +237,7 @@ class Table:
         for other in self.headers:
             # Stored numbers say nothing of how the numbers that are text were typed.
             if other != header and self.cells[other].dtype == pl.String and self._stored(other) is None:
-                yield self._once(NumberSurvey.of, other)
+                yield self._passes.once(NumberSurvey.of, other)
 
     def _stored(self, header: str) -> pl.Series | None:
         stored = self._grid.stored_numbers().get_column(self._body.keys[header], default=None)

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import IO
@@ -66,8 +67,12 @@ def workbook_grids(data: bytes, name: str, wanted: Wanted) -> list[Grid]:
         epoch = "excel_1904" if any(part.get("date1904") in ("1", "true") for part in settings) else "excel"
         sheets = _worksheets(archive)
         erring = {path for sheet, path in sheets.items() if wanted(sheet) and _has_errors(archive.read(path))}
-        reader = fastexcel.read_excel(_errors_as_text(archive, erring) if erring else data)
-        return [_grid(reader, sheet, epoch) if wanted(sheet) else Grid(pl.DataFrame(), sheet=sheet) for sheet in sheets]
+        data = _errors_as_text(archive, erring) if erring else data
+        reader = fastexcel.read_excel(data)
+        return [
+            _grid(reader, data, sheet, epoch) if wanted(sheet) else Grid(pl.DataFrame(), sheet=sheet)
+            for sheet in sheets
+        ]
 
 
 @contextmanager
@@ -113,17 +118,23 @@ def _errors_as_text(archive: zipfile.ZipFile, paths: set[str]) -> bytes:
     return stream.getvalue()
 
 
-def _grid(reader: fastexcel.ExcelReader, sheet: str, epoch: str) -> Grid:
+def _grid(reader: fastexcel.ExcelReader, data: bytes, sheet: str, epoch: str) -> Grid:
     loaded = reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
     cells = _by_position(loaded)
-    stored_numbers = cache(partial(_numbers, reader, sheet, cells))
+    stored_numbers = cache(partial(_numbers, data, sheet, cells))
     return Grid(cells, sheet=sheet, hidden=loaded.visible != "visible", epoch=epoch, stored_numbers=stored_numbers)
 
 
-def _numbers(reader: fastexcel.ExcelReader, sheet: str, text: pl.DataFrame) -> pl.DataFrame:
+def _numbers(data: bytes, sheet: str, text: pl.DataFrame) -> pl.DataFrame:
     """Read as text, numbers are rounded; read as floats, text is converted too. Only numbers have a truth value."""
-    load = partial(reader.load_sheet, sheet, header_row=None, skip_rows=0)
-    floats, truths = _by_position(load(dtypes="float")), _by_position(load(dtypes="boolean"))
+
+    def load(kind: fastexcel.DType) -> pl.DataFrame:
+        # A reader serves one thread at a time.
+        return _by_position(fastexcel.read_excel(data).load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind))
+
+    with ThreadPoolExecutor(1) as pool:
+        loading = pool.submit(load, "boolean")
+        floats, truths = load("float"), loading.result()
     return floats.select(
         pl.when(truths[key].is_not_null() & ~text[key].is_in(["true", "false"])).then(key) for key in floats.columns
     )

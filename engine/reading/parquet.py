@@ -1,5 +1,6 @@
-"""What a Parquet file unpacks to, from its footer and page headers, which polars trusts and does not show.
+"""A Parquet file to a grid, once its footer and page headers have shown what it unpacks to.
 
+polars trusts them and does not show them, so they are read here.
 They are the `FileMetaData` and `PageHeader` of parquet.thrift, in Thrift's compact protocol.
 """
 
@@ -7,11 +8,15 @@ import io
 from collections.abc import Iterator
 from typing import IO, Any
 
+import polars as pl
+import polars.selectors as cs
+
 from engine.errors import InputError
-from engine.reading.grid import check_bytes, check_size
+from engine.reading.frames import frame_grid
+from engine.reading.grid import Grid, check_bytes, check_size
 from engine.reading.spec import Limits
 
-DAMAGED = "{} is a damaged or incomplete Parquet file. Export it again."
+_DAMAGED = "{} is a damaged or incomplete Parquet file. Export it again."
 _BYTES_A_VALUE = 8
 _LONGEST_TEXT = 10**8
 # Field numbers: of the file and a row group, of a column chunk and its metadata, and of a page.
@@ -20,6 +25,17 @@ _METADATA, _PATH, _VALUES, _FIRST_PAGE, _DICTIONARY_PAGE = 3, 3, 5, 9, 11
 _UNPACKED, _PACKED, _DATA, _DICTIONARY, _DATA_V2, _PAGE_VALUES = 2, 3, 5, 7, 8, 1
 _TRUE, _FALSE, _BYTE, _DOUBLE, _BINARY, _LIST, _SET, _STRUCT = 1, 2, 3, 7, 8, 9, 10, 12
 _INTEGERS = (4, 5, 6)
+
+
+def parquet_grid(data: bytes, name: str, limits: Limits) -> Grid:
+    try:
+        frame = pl.read_parquet(io.BytesIO(data))
+        # The footer counts a repeated text once. So far it is held once, but parsing would copy it.
+        text = frame.with_columns(pl.col(pl.Categorical).cast(pl.String), cs.enum().cast(pl.String))
+        check_bytes(f"Unpacked, {name}", int(text.estimated_size()), limits.file_bytes)
+        return frame_grid(text, name, limits)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, OverflowError):
+        raise InputError(_DAMAGED.format(name)) from None
 
 
 def parquet_size(file: IO[bytes], name: str, limits: Limits) -> int:
@@ -39,7 +55,7 @@ def parquet_size(file: IO[bytes], name: str, limits: Limits) -> int:
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-        raise InputError(DAMAGED.format(name)) from None
+        raise InputError(_DAMAGED.format(name)) from None
     check_bytes(f"Unpacked, {name}", size, limits.file_bytes)
     return int(size)
 
