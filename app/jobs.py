@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -23,6 +24,8 @@ from engine.simulation import Job
 MOST_ATTEMPTS = 3
 POLL_SECONDS = 0.2
 RETRY_SECONDS = 1
+# A longer job may leave much memory behind, and beside it a new process costs little.
+LONGEST_REUSED_SECONDS = 2
 KEPT_CRASHING = (
     f"The run was cut short {MOST_ATTEMPTS} times, most likely for lack of memory. Try a smaller file or fewer trials."
 )
@@ -38,6 +41,7 @@ class Jobs:
         self._spares: list[Worker] = []
 
     def start(self) -> None:
+        self._spares.append(Worker(self.settings))
         self._queue = Queue(self.settings, self.sessions, self.files, self._compute)
 
     def enqueue(self, job_id: str) -> None:
@@ -55,7 +59,7 @@ class Jobs:
             if not (claimed := self._claim(job_id)):
                 return
             job, task = claimed
-            worker = self._worker()
+            worker, outcome, began = self._worker(), None, time.monotonic()
             try:
                 worker.begin(task)
                 outcome = self._watch(job, worker)
@@ -63,7 +67,7 @@ class Jobs:
                 log.warning("The process computing %s died, on attempt %d", job.id, job.attempts)
                 continue
             finally:
-                worker.end()
+                self._release(worker, outcome, time.monotonic() - began)
             if outcome:
                 self._save_when_possible(job, outcome)
             if not self._spares and not self._stopping.is_set():
@@ -71,10 +75,19 @@ class Jobs:
             return
 
     def _worker(self) -> Worker:
-        try:
-            return self._spares.pop()
-        except IndexError:
-            return Worker(self.settings)
+        with suppress(IndexError):
+            while not (spare := self._spares.pop()).process.is_alive():
+                spare.end()
+            return spare
+        return Worker(self.settings)
+
+    def _release(self, worker: Worker, outcome: Value | InputError | None, seconds: float) -> None:
+        """Under a cap on memory, what one job left behind would count against the next."""
+        is_sound = isinstance(outcome, Value) and seconds < LONGEST_REUSED_SECONDS
+        if is_sound and not self.settings.max_run_memory_bytes and not self._stopping.is_set():
+            self._spares.append(worker)
+        else:
+            worker.end()
 
     def _claim(self, job_id: str) -> tuple[Run | Replay, Task] | None:
         """Count an attempt before it begins, so that one which takes the server down with it counts too."""

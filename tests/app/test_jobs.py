@@ -23,9 +23,36 @@ def start(client, body):
     return client.post("/api/runs", json=body).raise_for_status().json()["id"]
 
 
+def running(client, body):
+    run_id = start(client, body)
+    eventually(lambda: client.get(f"/api/runs/{run_id}").json()["state"] == "running")
+    return run_id
+
+
+def test_one_process_is_ready_for_the_first_run_and_takes_the_next(analyst, jobs, monkeypatch):
+    monkeypatch.setattr(job_rules, "LONGEST_REUSED_SECONDS", 60)
+    (ready,) = multiprocessing.active_children()
+
+    runs = [ended(analyst.http, start(analyst.http, QUICK)) for _ in range(2)]
+
+    assert multiprocessing.active_children() == [ready]
+    assert runs[0]["result"]["tables"] == runs[1]["result"]["tables"]
+
+
+def test_a_process_that_died_waiting_costs_a_run_no_attempt(analyst, site, jobs):
+    (ready,) = multiprocessing.active_children()
+    ready.kill()
+    ready.join()
+
+    run = ended(analyst.http, start(analyst.http, QUICK))
+
+    with site.sessions() as db:
+        assert (run["state"], db.get_one(Run, run["id"]).attempts) == ("done", 1)
+
+
 def test_cancelling_ends_the_work(analyst, jobs):
-    run_id = start(analyst.http, ENDLESS)
-    (worker,) = eventually(multiprocessing.active_children)
+    run_id = running(analyst.http, ENDLESS)
+    (worker,) = multiprocessing.active_children()
 
     assert analyst.http.post(f"/api/runs/{run_id}/cancel").json()["state"] == "cancelled"
     assert eventually(lambda: worker.exitcode)
@@ -33,7 +60,8 @@ def test_cancelling_ends_the_work(analyst, jobs):
 
 
 def test_a_run_that_keeps_crashing_fails_alone(analyst, jobs):
-    run_id, killed = start(analyst.http, ENDLESS), set()
+    run_id, killed = running(analyst.http, ENDLESS), set()
+    eventually(lambda: not jobs._spares)
 
     while len(killed) < job_rules.MOST_ATTEMPTS:
         worker = eventually(lambda: set(multiprocessing.active_children()) - killed).pop()
@@ -58,8 +86,8 @@ def test_a_run_whose_workflow_fails_is_queued_again(analyst, jobs, monkeypatch):
 
 
 def test_a_process_stops_work_that_another_has_taken_over(analyst, site, jobs):
-    run_id = start(analyst.http, ENDLESS)
-    (worker,) = eventually(multiprocessing.active_children)
+    run_id = running(analyst.http, ENDLESS)
+    (worker,) = multiprocessing.active_children()
 
     with site.sessions.begin() as db:
         db.get_one(Run, run_id).attempts += 1
@@ -69,6 +97,7 @@ def test_a_process_stops_work_that_another_has_taken_over(analyst, site, jobs):
 
 def test_a_run_that_is_out_of_memory_says_so(analyst, site, jobs):
     site.jobs.settings = site.settings.model_copy(update={"max_run_memory_bytes": 1})
+    site.jobs._worker().end()
 
     run = ended(analyst.http, start(analyst.http, ENDLESS))
 
@@ -89,8 +118,7 @@ def test_an_interrupted_run_finishes_after_a_restart(site, analyst, stop):
     token, params = accounts.create_token(operator(site), "Analyst"), {"trials": 3_000_000}
     with serve(site) as server:
         client = server.client(token)
-        run_id = start(client, {"study": "ersatz", "params": params})
-        eventually(lambda: client.get(f"/api/runs/{run_id}").json()["state"] == "running")
+        run_id = running(client, {"study": "ersatz", "params": params})
         server.process.send_signal(stop)
         server.process.wait(30)
     assert analyst.http.get(f"/api/runs/{run_id}").json()["result"] is None

@@ -17,6 +17,8 @@ from app.store.models import Run
 from tests.serving import Server, command, ended, eventually, serve
 
 SLOW = {"study": "ersatz", "params": {"trials": 3_000_000}}
+# Under a cap, a run's process ends with its work.
+CAPPED = {"TAILWISE_MAX_RUN_MEMORY_BYTES": str(10**11)}
 LOSSES = b"loss\n" + b"1234.5\n" * 100_000
 
 
@@ -26,7 +28,7 @@ def database_url(postgres_url):
 
 
 def test_a_run_outlasts_a_crash_of_the_database(site, analyst, postgres):
-    with serve(site) as server:
+    with serve(site, **CAPPED) as server:
         client = server.client(accounts.create_token(operator(site), "Analyst"))
         run_id = client.post("/api/runs", json=SLOW).json()["id"]
         eventually(lambda: client.get(f"/api/runs/{run_id}").json()["state"] == "running")
@@ -69,7 +71,7 @@ def cramped(tmp_path):
     (home := tmp_path / "home").mkdir()
     script = """mount -t tmpfs -o size=16m disk "$TAILWISE_HOME" && "$1" user add Analyst --role analyst >/dev/null &&
         "$1" token create Analyst >"$TAILWISE_HOME/token" && exec "$@" """
-    with Server(home, within=[*private, "sh", "-c", script, "sh"], TAILWISE_HOME=str(home)) as server:
+    with Server(home, within=[*private, "sh", "-c", script, "sh"], TAILWISE_HOME=str(home), **CAPPED) as server:
         disk = Path(f"/proc/{server.process.pid}/root{home}")
         yield server, server.client((disk / "token").read_text().strip()), disk
 
