@@ -37,6 +37,8 @@ class Widening(NamedTuple):
 
 # Breaches follow calm histories: a mild worst year, a low level and a narrow spread.
 RARITY, TOTAL, SPREAD = Widening(0.75, 1.0), Widening(-0.25, 0.7), Widening(-0.4, 0.6)
+# For the latest score of a plain history. Its centre is for each unit of rho.
+LATEST = Widening(2.0, 0.7)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,11 @@ class Plan:
         return self.points * self.replicates
 
     @property
+    def is_plain(self) -> bool:
+        """Whether the histories are too few to fill a lattice."""
+        return self.points < FEWEST_POINTS
+
+    @property
     def chunk_histories(self) -> int:
         return self.points * max(1, min(CHUNK_HISTORIES, CHUNK_LOSSES // self.years) // self.points)
 
@@ -79,6 +86,8 @@ class Histories:
 
 def generate(reference: Reference, plan: Plan, count: int, rng: np.random.Generator) -> Histories:
     """`count` histories, replicate after replicate."""
+    if plan.is_plain:
+        return _plain(reference, plan, count, rng)
     shifts = rng.random((len(LATTICE), count // plan.points, 1))
     points = (LATTICE[:, None, None] * np.arange(plan.points) % plan.points / plan.points + shifts).reshape(-1, count)
     points -= np.floor(points)
@@ -90,6 +99,25 @@ def generate(reference: Reference, plan: Plan, count: int, rng: np.random.Genera
     scores, weights = _normal_scores(points, plan.years, reference.rho, rng)
     latest_scores = scores[0].copy() if reference.rho else None
     return Histories(reference.losses(normal_hazards(scores))[::-1], weights, latest_scores)
+
+
+def _plain(reference: Reference, plan: Plan, count: int, rng: np.random.Generator) -> Histories:
+    """With no lattice to even them out, weights would add noise. So only a latest loss that matters is placed."""
+    rho = reference.rho
+    if not rho:
+        return Histories(reference.losses(rng.standard_exponential((plan.years, count))), np.ones(count), None)
+    spaced = (np.arange(plan.points) + rng.random((count // plan.points, 1))).ravel() / plan.points
+    latest, weights = _widened_normal(spaced.clip(EDGE, 1 - EDGE), Widening(rho * LATEST.centre, LATEST.width))
+    scores = _chain(latest, rng.standard_normal((plan.years, count)) * math.sqrt(1 - rho**2), rho)
+    return Histories(reference.losses(normal_hazards(scores))[::-1], weights, latest)
+
+
+def _chain(latest: Floats, shocks: Floats, rho: float) -> Floats:
+    """Turn `shocks` into a Gaussian AR(1) chain, latest year first: it has the same law run backwards."""
+    shocks[0] = latest
+    for year in range(1, len(shocks)):
+        shocks[year] += rho * shocks[year - 1]
+    return shocks
 
 
 def _independent_hazards(points: Floats, years: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -113,7 +141,7 @@ def _independent_hazards(points: Floats, years: int, rng: np.random.Generator) -
 
 
 def _normal_scores(points: Floats, years: int, rho: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """A Gaussian AR(1) chain, latest year first: the chain has the same law run backwards.
+    """A chain of scores, latest year first.
 
     The lattice sets the latest year, the shocks' effect on the average score, and the length of what remains of them.
     """
@@ -131,10 +159,7 @@ def _normal_scores(points: Floats, years: int, rho: float, rng: np.random.Genera
     shock_sd = math.sqrt(1 - rho**2)
     shocks *= shock_sd * stretch
     shocks += effect * (shock_sd * (level - along * stretch))
-    scores[0] = latest
-    for year in range(1, years):
-        scores[year] += rho * scores[year - 1]
-    return scores, latest_weights * level_weights * spread_weights
+    return _chain(latest, scores, rho), latest_weights * level_weights * spread_weights
 
 
 def _logistic(uniforms: Floats, centre: float, width: float) -> tuple[Floats, Floats]:

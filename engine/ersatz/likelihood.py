@@ -92,6 +92,8 @@ class Curve:
     positive: bool = True
     # Whether the law of its distance from a sample depends on the shape.
     shape_matters: bool = False
+    # Longer histories are judged against samples of this length, rescaled.
+    longest_sample: int = 160
 
 
 CURVES: dict[str, Curve] = {
@@ -112,6 +114,8 @@ CURVES: dict[str, Curve] = {
         gpd.maximum_likelihood,
         lambda rng, size, shape: np.expm1(shape * rng.exponential(size=size)) / shape,
         shape_matters=True,
+        # How often its shape is held at a bound depends on the length.
+        longest_sample=5000,
     ),
     "normal": Curve(
         "Normal", "normal_mle", symmetric.normal, lambda rng, size, _: rng.standard_normal(size), positive=False

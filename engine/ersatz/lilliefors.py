@@ -16,9 +16,10 @@ from engine.memory import Memory
 from engine.simulation import Chunk, Job, chunk_sizes, simulate
 
 CHUNK_LOSSES = 2**16
-# Longer histories are judged against samples of this length, on the scale of `_standard`.
-LONGEST_SAMPLE = 5000
-# The same for critical values, whose noise is greater than what a longer sample would change.
+# A shorter sample stands in for a long history on the scale of `_standard`. That moves a p-value by less than the
+# noise of this many samples, which is added to its standard error.
+RESCALING_SAMPLES = 25_000
+# Critical values are rescaled from this length.
 CRITICAL_LENGTH, CRITICAL_TRIALS, CRITICAL_SEED = 100, 2**15, 1967
 SIGNIFICANCE = 0.05
 # Beyond this the exact Kolmogorov law takes seconds, and its corrected limit is right to five places.
@@ -46,7 +47,7 @@ def test(family: str, losses: Floats, *, trials: int, seed: int, job: Job) -> Fi
     if math.isnan(ks):
         return FitTest(fit, ks, ks, ks, ks)
     shape = float(fit.shape[0]) if curve.shape_matters and fit.shape is not None else 1.0
-    length = min(len(losses), LONGEST_SAMPLE)
+    length = min(len(losses), curve.longest_sample)
     kernel, sizes = partial(_null_distances, family, length, shape), _chunks(trials, length)
     null = _NULLS.recall(
         (family, length, shape, trials, seed), lambda: np.concatenate([*simulate(kernel, sizes, seed=seed, job=job)])
@@ -54,7 +55,8 @@ def test(family: str, losses: Floats, *, trials: int, seed: int, job: Job) -> Fi
     # A sample that cannot be fitted is not counted as close.
     close = np.count_nonzero(null < _rescaled(ks, len(losses), length))
     p_value = (1 + trials - int(close)) / (trials + 1)
-    return FitTest(fit, ks, p_value, math.sqrt(p_value * (1 - p_value) / trials), _kolmogorov(ks, len(losses)))
+    variance = p_value * (1 - p_value) * (1 / trials + (length < len(losses)) / RESCALING_SAMPLES)
+    return FitTest(fit, ks, p_value, math.sqrt(variance), _kolmogorov(ks, len(losses)))
 
 
 @quietly

@@ -155,6 +155,11 @@ class MethodParams(Params):
         """One of this run's methods, by its name in a table."""
         return method_named(next((chosen for chosen in self._names() if chosen == name), name))
 
+    def the_method(self, name: str) -> str:
+        """Such as "the plug-in method". A firm's own name for one may be any words, so it is quoted."""
+        method = self.method(name)
+        return f"the method “{method.name_in_text}”" if is_own(method) else f"the {method.name_in_text} method"
+
     def software(self) -> dict[str, str]:
         return {f"method {name}": name.own.version for name in self._names() if isinstance(name, OwnName)}
 

@@ -10,8 +10,11 @@ from engine import wording
 from engine.ersatz.methods import METHODS
 from engine.ersatz.own_methods import MethodParams, method_named
 from engine.ersatz.references import FAMILIES, Reference
+from engine.ersatz.words import promise
 
 HIGHEST_CONFIDENCE = 1 - 1e-9
+# Where a fitted curve is read to be drawn.
+CURVE_LEVELS = (*(step / 20 for step in range(1, 20)), 0.96, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
 
 
 def alpha_of(level: float) -> float:
@@ -51,3 +54,13 @@ class PromiseParams(MethodParams):
     def alpha(self) -> float:
         """The promised chance of a breach."""
         return alpha_of(self.confidence)
+
+    def levels(self, usual: Iterable[float]) -> dict[float, float]:
+        """Each level to show, in order, with its alpha. The run's own confidence is always among them."""
+        alphas = {level: alpha_of(level) for level in usual} | {round(self.confidence, 10): self.alpha}
+        return dict(sorted(alphas.items()))
+
+    @property
+    def promise(self) -> str:
+        """Such as "1-in-200"."""
+        return promise(self.alpha)

@@ -17,3 +17,22 @@ BIAS = Rule(
     template="Green if the fitted average loss is out by at most {amber:.1%}, amber up to {red:.1%}, and red beyond.",
     marks=(PassMark(name="amber", value=0.02, looser="higher"), PassMark(name="red", value=0.1, looser="higher")),
 )
+
+# For exponential losses, these marks are about as strict as those for the promise.
+SHORTFALL = Rule(
+    id="shortfall",
+    measure="The sum still needed on top of the fitted expected shortfall, as a share of the true one's margin over "
+    "the average loss",
+    template="Green if the sum still needed is at most {amber:.1%} of the true margin over the average loss, "
+    "amber up to {red:.1%}, and red beyond.",
+    marks=(PassMark(name="amber", value=0.05, looser="higher"), PassMark(name="red", value=0.15, looser="higher")),
+)
+
+
+REVERSION = Rule(
+    id="reversion",
+    measure="How far the test for mean reversion falls short of the score that only 1 random walk in 20 reaches",
+    template="Green if the evidence of mean reversion is stronger than 19 in 20 random walks of the same length "
+    "would show by chance, allowing {amber:g} on the test's score, and amber otherwise.",
+    marks=(PassMark(name="amber", value=0, looser="higher"),),
+)

@@ -31,22 +31,24 @@ WORLDS: dict[str, World] = {
 }
 
 
-def history_words(reference: Reference, length: int, period: str) -> str:
+def history_words(reference: Reference, length: int, period: str, *, in_full: bool = True) -> str:
     """Such as "ten years of clustered Pareto losses (shape 4)"."""
     pattern = "clustered " if reference.rho > 0 else "alternating " if reference.rho < 0 else ""
-    shape = "" if reference.shape is None else f" (shape {wording.figure(reference.shape)})"
-    losses = f"{pattern}{FAMILIES[reference.family].adjective} losses{shape}"
-    return f"{wording.count(length, period, words=True)} of {losses}"
+    shape = f" (shape {wording.figure(reference.shape)})" if in_full and reference.shape is not None else ""
+    span = wording.spelt(length) if period == "observation" else f"{wording.count(length, period, words=True)} of"
+    return f"{span} {pattern}{FAMILIES[reference.family].adjective} losses{shape}"
 
 
-def change_words(reference: Reference, shift: str) -> str:
+def changes(reference: Reference, shift: str) -> list[str]:
     """The black swan as what losses do, such as "rise by 50%". `shift` is the size of any fixed change, as money."""
-    changes = []
-    if (scale := reference.future_scale) != 1:
-        changes.append(f"{'rise' if scale > 1 else 'fall'} by {wording.percent(abs(scale - 1), 3)}")
+    found = []
+    if (scale := reference.future_scale) >= 3:
+        found.append(f"become {wording.figure(scale)} times as large")
+    elif scale != 1:
+        found.append(f"{'rise' if scale > 1 else 'fall'} by {wording.percent(abs(scale - 1), 3)}")
     if reference.future_shift:
-        changes.append(f"{'rise' if reference.future_shift > 0 else 'fall'} by a fixed {shift}")
-    return wording.listing(changes)
+        found.append(f"{'rise' if reference.future_shift > 0 else 'fall'} by a fixed {shift}")
+    return found
 
 
 def data_words(length: int, period: str) -> str:

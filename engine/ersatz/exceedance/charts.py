@@ -1,4 +1,4 @@
-"""The exceedance study's charts, and the two that compare methods from the results table."""
+"""The exceedance study's charts that compare methods."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,13 @@ import polars as pl
 from engine import wording
 from engine.axes import round_up
 from engine.charts import SERIES, Axis, Bars, Chart, Colour, Label, Mark, Panel, Points, Yardstick
-from engine.ersatz.exceedance import fitted_charts, shortfall, words
-from engine.ersatz.exceedance.bars import breach_axis, method_bars
+from engine.ersatz import words
+from engine.ersatz.bars import breach_axis, breach_bars, breaches_listed, method_bars
+from engine.ersatz.exceedance import fitted_charts
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.exceedance.words import Row
-from engine.findings import Finding
+from engine.ersatz.exceedance.words import world, worst_share
+from engine.ersatz.words import Row
+from engine.findings import NOISE_REACH, Finding
 from engine.study import Tables
 
 CURVES = {"normal": "normal", "logistic": "logistic", "t4": "Student t4"}
@@ -20,7 +22,7 @@ CURVES = {"normal": "normal", "logistic": "logistic", "t4": "Student t4"}
 def describe(params: ExceedanceParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     rows = tables["results"].rows(named=True)
     greens = {finding.id for finding in findings if finding.status == "green"}
-    asked = [shortfall.chart(params, tables["shortfall"])] if "shortfall" in tables else []
+    asked = [_shortfall(params, tables["shortfall"])] if "shortfall" in tables else []
     asked += [_selection(params, tables["selection"])] if "selection" in tables else []
     if not params.charts:
         return [_exceedance(params, rows), *asked, _bias(params, rows, greens)]
@@ -37,25 +39,57 @@ def describe(params: ExceedanceParams, tables: Tables, findings: Sequence[Findin
     ]
 
 
-def _promised(params: ExceedanceParams) -> str:
-    return f"Promised: {wording.figure(1000 * params.alpha, 2)}"
+def _title(params: ExceedanceParams, row: Row) -> str:
+    return params.method(row["method"]).title
 
 
 def _exceedance(params: ExceedanceParams, rows: list[Row]) -> Chart:
-    odds = [words.odds(params, row) for row in rows]
-    axis, lengths = breach_axis(params, rows, params.alpha), [1000 * row["exceedance"] for row in rows]
-    ways = "Fitted to" if len(rows) == 1 else f"{wording.spelt(len(rows)).capitalize()} ways of fitting the same"
-    delivered = wording.listing(f"{text} for {words.title(params, row)}" for row, text in zip(rows, odds, strict=True))
     return Chart(
         id="exceedance",
-        title=f"Our method promises {wording.one_in(params.alpha)} and delivers {odds[0]}",
-        subtitle=f"{ways} {words.world(params)}",
-        summary=f"How often the next loss beats each method's estimate: {delivered}. "
+        title=f"Our method promises {wording.one_in(params.alpha)} "
+        f"and delivers {words.delivered(rows[0], params.alpha)}",
+        subtitle=f"{words.ways_of_fitting(len(rows))} {world(params)}",
+        summary=f"How often the next loss beats each method's estimate: {breaches_listed(params, rows, params.alpha)}. "
         "A bar that passes the line is beaten more often than promised.",
         table="results",
         finding=f"promise_{params.methods[0]}",
-        panels=(method_bars(params, axis, lengths, odds, 1000 * params.alpha, _promised(params)),),
+        panels=(breach_bars(params, rows, params.alpha, "Promised"),),
     )
+
+
+def _shortfall(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
+    rows = table.rows(named=True)
+    # A method that is exactly right should not seem short through noise alone.
+    needs = [
+        0 if abs(row["residual_es"] or 0) <= NOISE_REACH * (row["residual_es_se"] or 0) else row["residual_es"]
+        for row in rows
+    ]
+    texts = [
+        "no finite estimate" if row["residual_es"] is None else _need(params, need)
+        for row, need in zip(rows, needs, strict=True)
+    ]
+    reach = max(*map(abs, needs), abs(rows[0]["true_es"] - params.reference.future_mean) / 10) or 1
+    axis = Axis(
+        title=params.money_axis("Sum still needed"),
+        low=-round_up(0.6 * reach - min(needs)) if min(needs) < 0 else 0,
+        high=round_up(0.6 * reach + max(0, *needs)),
+    )
+    listed = "; ".join(f"{_title(params, row)}, {text}" for row, text in zip(rows, texts, strict=True))
+    verb = "has" if needs[0] < 0 or rows[0]["residual_es"] is None else "is"
+    return Chart(
+        id="shortfall",
+        title=f"For {worst_share(params)}, our method {verb} {texts[0]}",
+        subtitle=f"Capital set at expected shortfall, truly {params.money(rows[0]['true_es'])}, with {world(params)}",
+        summary=f"The fixed sum that each method needs on top of its estimate to cover the average loss in "
+        f"{worst_share(params)}, allowing for the estimate's own error: {listed}.",
+        table="shortfall",
+        finding=f"shortfall_{params.methods[0]}",
+        panels=(method_bars(params, axis, needs, texts, 0, "Just enough"),),
+    )
+
+
+def _need(params: ExceedanceParams, need: float) -> str:
+    return f"{params.money(abs(need))} {'short' if need > 0 else 'to spare'}" if need else "about right"
 
 
 def _selection(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
@@ -65,7 +99,7 @@ def _selection(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
         Bars(
             at=[place + width * (index - (len(methods) - 1) / 2) for place in range(len(rows))],
             length=[row["share"] for row in rows],
-            name=words.title(params, rows[0]),
+            name=_title(params, rows[0]),
             colour=SERIES[index],
             width=0.92 * width,
             horizontal=True,
@@ -82,7 +116,7 @@ def _selection(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
     return Chart(
         id="selection",
         title=f"The {params.method(top['method']).name_in_text} method {does}",
-        subtitle=f"Which curve is fitted, with {words.world(params)}",
+        subtitle=f"Which curve is fitted, with {world(params)}",
         summary="Each bar is how often a curve is chosen or, for an average of curves, its mean weight. The curves "
         "run from the thinnest tail to the fattest. A short history seldom tells them apart.",
         table="selection",
@@ -100,12 +134,12 @@ def _bias(params: ExceedanceParams, rows: list[Row], greens: set[str]) -> Chart:
     )
     marks: list[Mark] = [
         Yardstick(axis="x", at=0, text="No bias"),
-        Yardstick(axis="y", at=1000 * params.alpha, text=_promised(params)),
+        Yardstick(axis="y", at=1000 * params.alpha, text=f"Promised: {wording.figure(1000 * params.alpha, 2)}"),
     ]
     for row, bias in zip(drawn, biases, strict=True):
         in_use, breaches = row is rows[0], 1000 * row["exceedance"]
         colour: Colour = "navy" if in_use else "grey"
-        name = f"{words.title(params, row)}{' (in use)' * in_use}"
+        name = f"{_title(params, row)}{' (in use)' * in_use}"
         # A label on either line would be struck through.
         on_line = abs(breaches - 1000 * params.alpha) < axis.high / 25
         crossing = on_line and abs(bias) < (high - low) / 10
@@ -114,19 +148,17 @@ def _bias(params: ExceedanceParams, rows: list[Row], greens: set[str]) -> Chart:
             Points(x=[bias], y=[breaches], name=name, colour=colour, size=11 if in_use else 8, keys=(name,)),
             Label(x=bias, y=height, text=name, colour="navy" if in_use else "ink", side="below" if below else "right"),
         ]
-    passes = [
-        words.title(params, row) for row in rows if {f"promise_{row['method']}", f"bias_{row['method']}"} <= greens
-    ]
+    passes = [_title(params, row) for row in rows if {f"promise_{row['method']}", f"bias_{row['method']}"} <= greens]
     who = wording.listing(passes) if len(passes) == 1 else wording.count(len(passes), "method", words=True)
     title = (
         f"{wording.sentence_case(who)} {'passes' if len(passes) == 1 else 'pass'} on both the promise and the average"
     )
-    missing = [words.title(params, row) for row in rows if row not in drawn]
+    missing = [_title(params, row) for row in rows if row not in drawn]
     base = "standard deviation" if params.reference.signed else "average"
     return Chart(
         id="bias",
         title=title if passes else "No method here passes on both the promise and the average",
-        subtitle=f"Breaches against bias, with {words.world(params)}",
+        subtitle=f"Breaches against bias, with {world(params)}",
         summary="Each point is a method. A perfect one would sit where the lines cross: higher breaks the promise, "
         "and further right overstates the average loss."
         + (

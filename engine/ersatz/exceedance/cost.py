@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from engine.errors import InputError
-from engine.ersatz.exceedance.plans import is_plain
 from engine.ersatz.exceedance.trial import Trial
 from engine.ersatz.methods import METHODS, Method
 from engine.ersatz.own_code import SHORTFALL_NODES, OwnMethod
@@ -31,7 +30,7 @@ def seconds(trial: Trial, roots: int = 3) -> float:
     per_chance = CHANCE_SECONDS * (SLOW_FAMILIES.get(reference.family, 1) + linked)
     readings = histories * len(trial.promise_alphas) + trial.curve_histories * len(trial.curve_alphas)
     readings += kept * shortfall * SHORTFALL_NODES
-    by_scores = linked or (reference.signed and not is_plain(plan))
+    by_scores = linked or (reference.signed and not plan.is_plain)
     total = histories * (HISTORY_SECONDS + length * LOSS_SECONDS * (1 + by_scores + FAMILIES[reference.family].slow))
     total += by_scores * math.ceil(histories / plan.chunk_histories) * length * STEP_SECONDS
     for method in trial.methods:

@@ -1,16 +1,15 @@
-"""Does each method keep its promise, and does it get the average loss right?"""
+"""Does each method keep its promise, cover the worst losses, and get the average loss right?"""
 
 from engine import wording
-from engine.ersatz.exceedance import shortfall, words
+from engine.ersatz import words
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.exceedance.words import Remedy, Row
+from engine.ersatz.exceedance.words import Remedy, assumption, is_wrong_model, remedies, world, worst_share
 from engine.ersatz.own_methods import is_own
-from engine.ersatz.rules import BIAS, PROMISE
+from engine.ersatz.rules import BIAS, PROMISE, SHORTFALL
+from engine.ersatz.words import Row
 from engine.findings import NOISE_REACH, Finding
 from engine.study import Tables
 
-# Under this share of the promised breaches, a method is called over-prudent.
-OVER_PRUDENT = 0.5
 # A bias with a larger standard error than this is not graded.
 NOISY_BIAS = 0.02
 BASES = {"whole": "the whole estimate", "margin": "its margin over the average loss"}
@@ -22,41 +21,45 @@ def judge(params: ExceedanceParams, tables: Tables) -> list[Finding]:
         promise = _promise(params, row)
         findings.append(promise)
         if "shortfall" in tables:
-            findings.append(shortfall.finding(params, tables["shortfall"].row(index, named=True)))
+            findings.append(_shortfall(params, tables["shortfall"].row(index, named=True)))
         findings.append(_bias(params, row, keeps_promise=promise.status == "green"))
     return [*findings, _trade_off(findings)]
 
 
+def _subject(params: ExceedanceParams, name: str) -> str:
+    """A director knows the method in use as ours, and not by its name."""
+    return "Our method" if name == params.methods[0] else wording.sentence_case(params.the_method(name))
+
+
 def _promise(params: ExceedanceParams, row: Row) -> Finding:
     rule, name = PROMISE.under(params), row["method"]
-    ratio = row["exceedance"] / params.alpha
+    ratio, in_use = row["exceedance"] / params.alpha, name == params.methods[0]
     status = rule.grade(ratio)
+    whose = "our" if in_use else f"{params.the_method(name)}'s"
     headline = (
-        f"With {words.world(params)}, the {params.method(name).name_in_text} method's {words.promise(params)} estimate "
-        f"is beaten {words.odds(params, row, params.period)}"
+        f"With {world(params, in_full=False)}, {whose} {params.promise} estimate "
+        f"is beaten {words.delivered(row, params.alpha, params.period)}"
     )
     details = [_frequency(params, row)]
+    if world(params) != world(params, in_full=False):
+        details.append(f"That is with {world(params)}.")
     if status == "green":
-        headline += ": the promise is kept"
-        details += [_prudence(params, row) if ratio < OVER_PRUDENT else "", "This pass holds for this world alone."]
+        headline += words.kept(row, params.alpha)
+        details += [_prudence(params, row) * (ratio < words.OVER_PRUDENT), "This pass holds for this world alone."]
     else:
-        cures = [_cure(params, remedy) for remedy in words.remedies(row)] if ratio > 1 else []
+        cures = [_cure(params, remedy) for remedy in remedies(row)] if ratio > 1 else []
         headline += f"; {cures[0]}" if cures else ""
         details += [f"{wording.sentence_case(cure)}." for cure in cures[1:]]
         details += [_adjusted_confidence(params, row), _cause(params, name)]
-    if row["failed_fits"]:
-        details.append(words.failures(row["failed_fits"]))
     open_to_noise = rule.open_to_noise(ratio, row["exceedance_se"] / params.alpha)
-    if open_to_noise:
-        details.append(words.UNSETTLED)
     return Finding(
         id=f"promise_{name}",
         status=status,
         headline=f"{headline}.",
-        detail=" ".join(filter(None, details)),
+        detail=words.sentences(*details, words.failures(row["failed_fits"]), words.UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
-        for_comparison=name != params.methods[0],
+        for_comparison=not in_use,
         amount=None if status == "green" else params.amount(row["residual_var"]),
         open_to_noise=open_to_noise,
         chart="exceedance",
@@ -65,16 +68,10 @@ def _promise(params: ExceedanceParams, row: Row) -> Finding:
 
 
 def _frequency(params: ExceedanceParams, row: Row) -> str:
-    found, promised = (wording.figure(1000 * chance, 2) for chance in (row["exceedance"], params.alpha))
-    if words.is_negligible(params, row["exceedance"]):
-        return (
-            f"Capital set this way would almost never run out, where {promised} in 1,000 {params.period}s is promised."
-        )
-    noise = wording.figure(1000 * max(NOISE_REACH * row["exceedance_se"], row["exceedance"] / 1000), 1)
-    return (
-        f"Capital set this way would run out in {words.in_1000(params, found)}, "
-        f"against {promised} promised (simulation noise: within {noise})."
-    )
+    capital = f"Capital set by {params.the_method(row['method'])}"
+    if words.is_negligible(row["exceedance"], params.alpha):
+        return f"{capital} would almost never run out."
+    return f"{capital} would run out {words.frequency(row, params.alpha, params.period)}."
 
 
 def _cure(params: ExceedanceParams, remedy: Remedy) -> str:
@@ -84,10 +81,10 @@ def _cure(params: ExceedanceParams, remedy: Remedy) -> str:
 
 
 def _prudence(params: ExceedanceParams, row: Row) -> str:
-    for remedy in words.remedies(row):
+    for remedy in remedies(row):
         if remedy.multiplier is not None:
             return f"The method is over-prudent here: {BASES[remedy.base]} could be {words.higher(remedy.multiplier)}."
-    return f"The method is over-prudent here: it holds far more than a {words.promise(params)} promise needs."
+    return f"The method is over-prudent here: it holds far more than a {params.promise} promise needs."
 
 
 def _adjusted_confidence(params: ExceedanceParams, row: Row) -> str:
@@ -100,25 +97,66 @@ def _adjusted_confidence(params: ExceedanceParams, row: Row) -> str:
 
 def _cause(params: ExceedanceParams, name: str) -> str:
     reference, assumes = params.reference, params.method(name).assumes
-    if reference.changes:
+    if reference.future_scale > 1 or reference.future_shift > 0:
         return "No method can foresee a change that the history does not show; this measures the damage."
-    if assumes and words.is_wrong_model(assumes, reference):
-        return f"The method takes losses to be {words.assumption(assumes)}, so more data may not cure this."
-    if reference.rho and not is_own(params.method(name)):
+    if assumes and is_wrong_model(assumes, reference):
+        return f"The method takes losses to be {assumption(assumes)}, so more data may not cure this."
+    if reference.rho > 0 and not is_own(params.method(name)):
         return f"The method takes the {params.period}s to be independent, so it trusts a short history too much."
     if assumes is None and name != "empirical":
         return "Try a longer history: if the gap stays, the cause is the method's curve and not scarce data."
     return "The cause is scarce data, not a wrong model: the estimate takes too little account of its own error."
 
 
+def _shortfall(params: ExceedanceParams, row: Row) -> Finding:
+    rule, name, residual = SHORTFALL.under(params), row["method"], row["residual_es"]
+    method = _subject(params, name)
+    blank = Finding(
+        id=f"shortfall_{name}",
+        status="info",
+        headline=f"{method} gives no finite average for {worst_share(params)}, so it cannot set capital that way.",
+        detail="That average is the expected shortfall, and the fitted tail is too fat to have one.",
+        rule=rule,
+        use="capital",
+        for_comparison=name != params.methods[0],
+        chart="shortfall",
+        table="shortfall",
+    )
+    margin = row["true_es"] - params.reference.future_mean
+    if residual is None or not margin > 0:
+        return blank
+    status, error = rule.grade(residual / margin), row["residual_es_se"] or 0
+    verdict = f"falls {params.money(residual)} short of covering"
+    if status == "green":
+        verdict = "covers" if residual <= NOISE_REACH * error else "very nearly covers"
+    details = [
+        f"That average, the expected shortfall, is truly {params.money(row['true_es'])}, with {world(params)}.",
+        f"The method puts it at {params.money(row['es_mean'])} on average." if row["es_mean"] is not None else "",
+        f"It could hold a fixed {params.money(-residual)} less." if residual < -NOISE_REACH * error else "",
+    ]
+    if status != "green" and row["es_multiplier"]:
+        details.append(f"Its margin over the average loss would have to be {words.higher(row['es_multiplier'])}.")
+    open_to_noise = rule.open_to_noise(residual / margin, error / margin)
+    details += [f"Simulation noise is within {params.money(NOISE_REACH * error, 1)}.", words.UNSETTLED * open_to_noise]
+    return blank.model_copy(
+        update={
+            "status": status,
+            "headline": f"{method} {verdict} the average loss in {worst_share(params)}.",
+            "detail": words.sentences(*details),
+            "amount": None if status == "green" else params.amount(residual),
+            "open_to_noise": open_to_noise,
+        }
+    )
+
+
 def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding:
     rule, name = BIAS.under(params), row["method"]
     bias, error = row["relative_mean_bias"], row["relative_mean_bias_se"]
-    method = f"The {params.method(name).name_in_text} method"
+    method = _subject(params, name)
     finding = Finding(
         id=f"bias_{name}",
         status="info",
-        headline=f"{method} gives a model with no finite average loss, so its bias cannot be measured.",
+        headline=f"{method} gives a model with no finite average loss, so its average cannot be judged.",
         detail="Its percentiles can still be used, but not its average.",
         rule=rule,
         for_comparison=name != params.methods[0],
@@ -131,7 +169,7 @@ def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding
     if bias is None:
         return finding
     if error is None or error > NOISY_BIAS:
-        headline = f"{method} gives an average loss that swings too widely between histories to measure its bias."
+        headline = f"{method} gives an average loss that swings too widely between histories to be judged."
         detail = "A few extreme histories dominate the average. More histories may settle it, unless it is infinite."
         return finding.model_copy(update={"headline": headline, "detail": detail})
 
@@ -141,14 +179,16 @@ def _bias(params: ExceedanceParams, row: Row, *, keeps_promise: bool) -> Finding
     effect = f"{'overstates' if bias > 0 else 'understates'} the average loss by {wording.percent(abs(bias))}{base}"
     if abs(bias) <= max(NOISE_REACH * error, 0.0005) and status == "green":
         effect = "gets the average loss right"
+    if bias >= 2 and not base:
+        effect = f"makes the average loss {words.higher(1 + bias)} as it really is"
     link = "and" if keeps_promise == (status == "green") else "but"
-    promise = f"{'keeps' if keeps_promise else 'breaks'} the {words.promise(params)} promise"
+    promise = f"{'keeps' if keeps_promise else 'breaks'} the {params.promise} promise"
     first, second = (effect, promise) if status == "green" else (promise, effect)
     headline = f"{method} {first}, {link} {second}."
     noise = f"Simulation noise is within {wording.percent(NOISE_REACH * error, 1)}." if error else "This is exact."
     fitted, true = params.money(reference.future_mean + row["mean_bias"]), params.money(reference.future_mean)
     detail = (
-        f"With {words.world(params)}, its fitted models average {fitted} per {params.period}, against a true {true}. "
+        f"With {world(params)}, its fitted models average {fitted} per {params.period}, against a true {true}. "
         f"{noise} A bias matters where the same model also sets prices or best estimates."
     )
     open_to_noise = rule.open_to_noise(abs(bias), error)

@@ -10,10 +10,11 @@ from engine import wording
 from engine.arrays import Floats
 from engine.axes import round_limits, round_up
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Yardstick
-from engine.ersatz.exceedance import words
+from engine.ersatz import words
 from engine.ersatz.exceedance.axes import loss_limits
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.exceedance.words import Row
+from engine.ersatz.exceedance.words import world
+from engine.ersatz.words import Row
 
 ENLARGED_FROM = 0.75
 
@@ -47,9 +48,9 @@ def histogram(params: ExceedanceParams, row: Row, bins: pl.DataFrame) -> Chart:
     return Chart(
         id="histogram",
         title=f"In {often or f'{count} histories of 100'} we would hold too little",
-        subtitle=f"{words.title(params, row)} estimates: the same world, different luck with the data",
+        subtitle=f"Estimates by {params.the_method(row['method'])}: the same world, different luck with the data",
         summary=f"Nine estimates in ten fall between {params.money(row['percentile_p05'])} and "
-        f"{params.money(row['percentile_p95'])}; the true {words.promise(params)} loss is {params.money(truth)}. "
+        f"{params.money(row['percentile_p95'])}; the true {params.promise} loss is {params.money(truth)}. "
         "Taller bars are likelier estimates, and orange ones are below the truth."
         + (f" {wording.percent(beyond)} of estimates lie off the chart." if beyond >= 0.005 else ""),
         table="histogram",
@@ -57,7 +58,7 @@ def histogram(params: ExceedanceParams, row: Row, bins: pl.DataFrame) -> Chart:
         panels=(
             Panel(
                 x=Axis(
-                    title=params.money_axis(f"The {words.promise(params)} loss we would have estimated"),
+                    title=params.money_axis(f"The {params.promise} loss we would have estimated"),
                     low=low,
                     high=high,
                 ),
@@ -105,8 +106,8 @@ def curves(params: ExceedanceParams, row: Row, table: pl.DataFrame) -> Chart:
     least, most, true = (params.money(row[name]) for name in ("percentile_p05", "percentile_p95", "true_percentile"))
     return Chart(
         id="curves",
-        title=f"Nine fits in ten put the {words.promise(params)} loss between {least} and {most}; the truth is {true}",
-        subtitle=f"{words.title(params, row)} fits to {words.world(params)}",
+        title=f"Nine fits in ten put the {params.promise} loss between {least} and {most}; the truth is {true}",
+        subtitle=f"Fits by {params.the_method(row['method'])} to {world(params)}",
         summary="How rare each loss is, truly and as fitted. The band holds nine fits in ten: it shows luck with "
         f"the data, not doubt about the world. The lower panel enlarges the worst 25% of {params.period}s.",
         table="curves",
@@ -142,11 +143,11 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
         Line(x=[low, high], y=[low, high], name="As promised", colour="ink", dashed=True),
         Label(x=middle, y=1.6 * middle, text="As promised", side="left"),
     ]
-    odds = words.odds(params, by_method[0].row(-1, named=True), target=1 / most)
+    odds = words.delivered(by_method[0].row(-1, named=True), 1 / most)
     return Chart(
         id="promise_curve",
         title=f"Asked for {wording.one_in(1 / most)}, our method delivers {odds}",
-        subtitle=f"Promised against delivered, with {words.world(params)}",
+        subtitle=f"Promised against delivered, with {world(params)}",
         summary="Each line is a method, asked for ever rarer losses; the darkest is the one in use. On the dashed line "
         "it delivers what it promises. Below it, the estimate is beaten more often than promised.",
         table="promise_curve",

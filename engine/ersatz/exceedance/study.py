@@ -2,8 +2,7 @@
 
 from engine.ersatz.exceedance import charts, cost, findings, tables
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.exceedance.shortfall import SHORTFALL
-from engine.ersatz.rules import BIAS, PROMISE
+from engine.ersatz.rules import BIAS, PROMISE, SHORTFALL
 from engine.study import Live, Study, TableSpec
 
 STUDY = Study(

@@ -11,23 +11,15 @@ from engine.ersatz.estimates import Spread, Tally, replicate_means
 from engine.ersatz.exceedance import trial as trials
 from engine.ersatz.exceedance.axes import loss_limits
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.exceedance.plans import plan_for
-from engine.ersatz.exceedance.trial import Outcome, Trial
-from engine.ersatz.params import alpha_of
+from engine.ersatz.exceedance.trial import Outcome, Trial, plan_for
+from engine.ersatz.params import CURVE_LEVELS, alpha_of
 from engine.ersatz.remedies import Promise, Root
 from engine.ersatz.shortfall import Shortfall, true_shortfall
 from engine.simulation import Job
 from engine.study import Loaded, Tables
 
 PROMISE_LEVELS = (0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999)
-CURVE_LEVELS = (*(step / 20 for step in range(1, 20)), 0.96, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
 BINS = 40
-
-
-def levels(params: ExceedanceParams, usual: tuple[float, ...]) -> dict[float, float]:
-    """Each level to show, in order, with its alpha. The run's own confidence is always among them."""
-    alphas = {level: alpha_of(level) for level in usual if params.charts}
-    return dict(sorted((alphas | {round(params.confidence, 10): params.alpha}).items()))
 
 
 def prepare(params: ExceedanceParams, _loaded: Loaded) -> Trial:
@@ -37,8 +29,8 @@ def prepare(params: ExceedanceParams, _loaded: Loaded) -> Trial:
         methods,
         plan_for(params.trials, params.history, params.reference, methods),
         params.alpha,
-        promise_alphas=tuple(levels(params, PROMISE_LEVELS).values()),
-        curve_alphas=tuple(levels(params, CURVE_LEVELS).values()) if params.charts else (),
+        promise_alphas=tuple(params.levels(PROMISE_LEVELS if params.charts else ()).values()),
+        curve_alphas=tuple(params.levels(CURVE_LEVELS).values()) if params.charts else (),
         beta=None if params.es_confidence is None else alpha_of(params.es_confidence),
     )
 
@@ -196,7 +188,7 @@ def _curves(params: ExceedanceParams, trial: Trial, outcome: Outcome, weights: F
         quantiles[method, level] = Spread.of(estimates, weights[: len(estimates)]).quantiles(0.05, 0.5, 0.95)
     return _by_method(
         params,
-        level=list(levels(params, CURVE_LEVELS)),
+        level=list(params.levels(CURVE_LEVELS)),
         true_percentile=trial.reference.true_percentiles(np.array(trial.curve_alphas)),
         percentile_p05=quantiles[..., 0],
         percentile_p50=quantiles[..., 1],
@@ -208,7 +200,7 @@ def _promise_curve(params: ExceedanceParams, trial: Trial, outcome: Outcome) -> 
     exceedance = np.minimum(outcome.exceedance.mean, 1)
     return _by_method(
         params,
-        level=list(levels(params, PROMISE_LEVELS)),
+        level=list(params.levels(PROMISE_LEVELS)),
         promised_return_period=1 / np.array(trial.promise_alphas),
         delivered_return_period=1 / exceedance,
         exceedance=exceedance,

@@ -1,6 +1,7 @@
 """Generate histories, fit each once with every method, and read the fits at every level."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.ersatz.estimates import Tally, replicate_means
-from engine.ersatz.exceedance.plans import generate
 from engine.ersatz.fits import Fit, empirical
-from engine.ersatz.histories import Plan
+from engine.ersatz.histories import FEWEST_POINTS, FEWEST_REPLICATES, Plan, generate
 from engine.ersatz.methods import Method, read_off
+from engine.ersatz.newton import quietly
+from engine.ersatz.own_methods import is_own
 from engine.ersatz.references import Reference
 from engine.ersatz.remedies import Promise
 from engine.simulation import Chunk, Job, simulate
@@ -21,6 +23,16 @@ KEPT_HISTORIES, KEPT_ESTIMATES = 2**19, 5 * 2**19
 CURVE_HISTORIES = 2**12
 # Below this many histories the curves would be a large part of the work, so they use an eighth, within these limits.
 QUICK_RUN, QUICK_CURVE_HISTORIES = 2**15 + 1, (2**7, 2**10)
+LONG_HISTORY, FEWEST_HISTORIES = 100, 32
+
+
+def plan_for(trials: int, years: int, reference: Reference, methods: Sequence[Method]) -> Plan:
+    """Only a long history, or a firm's own code, may have fewer histories than fill a lattice."""
+    if trials >= FEWEST_POINTS * FEWEST_REPLICATES or not (years > LONG_HISTORY or any(map(is_own, methods))):
+        return Plan.of(trials, years)
+    trials = max(trials, FEWEST_HISTORIES)
+    points = trials // FEWEST_REPLICATES if reference.rho else 1
+    return Plan(years, points, math.ceil(trials / points))
 
 
 @dataclass(frozen=True)
@@ -104,7 +116,7 @@ class Outcome:
         return np.concatenate([sample.delivered[method] for sample in self.samples])
 
 
-@np.errstate(all="ignore")
+@quietly
 def run(trial: Trial, seed: int, job: Job) -> Outcome:
     outcomes = simulate(partial(_chunk, trial), trial.plan.chunk_sizes, seed=seed, job=job)
     return sum(outcomes, start=next(outcomes))
@@ -119,7 +131,7 @@ def _shortfalls(fit: Fit, losses: Floats, beta: float) -> Floats:
 
 
 # Extreme histories overflow harmlessly: a chance becomes 0, a fit is counted as failed, a mean is left null.
-@np.errstate(all="ignore")
+@quietly
 def _chunk(trial: Trial, chunk: Chunk) -> Outcome:
     reference, plan = trial.reference, trial.plan
     histories = generate(reference, plan, chunk.trials, chunk.rng())

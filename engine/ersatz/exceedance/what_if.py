@@ -7,10 +7,10 @@ from typing import Any
 from engine import wording
 from engine.ersatz.exceedance import cost, tables, words
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.exceedance.words import Row
 from engine.ersatz.methods import METHODS, default_methods
 from engine.ersatz.own_methods import method_named
 from engine.ersatz.references import FAMILIES, Reference
+from engine.ersatz.words import Row, delivered
 from engine.ersatz.worlds import data_words
 from engine.findings import NOISE_REACH
 from engine.params import validated
@@ -64,7 +64,7 @@ def banner(result: Result) -> Banner:
     row = result.tables["results"].row(0, named=True)
     uplift, uplift_words = _uplift(params, row)
     return Banner(
-        headline=f"Promised {wording.one_in(params.alpha)}. Delivers {words.odds(params, row)}.",
+        headline=f"Promised {wording.one_in(params.alpha)}. Delivers {delivered(row, params.alpha)}.",
         lead=_lead(params, row),
         promised_in_1000=1000 * params.alpha,
         delivered_in_1000=1000 * row["exceedance"],
@@ -81,7 +81,7 @@ def _shortfall(params: ExceedanceParams, row: Row) -> str | None:
     residual = row["residual_var"]
     if params.amount(residual) is None:
         return None
-    loss = f"the {words.promise(params)} loss"
+    loss = f"the {params.promise} loss"
     if abs(residual) <= NOISE_REACH * (row["residual_var_se"] or 0):
         return f"No shortfall: nothing need be added to {loss}."
     if residual < 0:
@@ -109,7 +109,7 @@ def _lead(params: ExceedanceParams, row: Row) -> str:
     if reference.rho:
         ifs.append(f"bad {params.period}s cluster" if reference.rho > 0 else f"good and bad {params.period}s alternate")
     if reference.changes:
-        ifs.append(f"losses {words.change(params)} overnight")
+        ifs.append(f"losses {wording.listing(words.changes(params))} overnight")
     if ifs:
         return f"If {wording.listing(ifs)}, then with {data} {outcome}."
     if assumes is None and row["method"] != "empirical":
@@ -128,13 +128,13 @@ def _how_often(ratio: float) -> str:
         return "runs out about as often as intended"
     if ratio < 1.85:
         return f"runs out about {round(100 * (ratio - 1))}% more often than intended"
-    whole = round(ratio)
+    whole = round(float(f"{ratio:.2g}"))
     times = wording.spelt(whole) if abs(ratio - whole) < 0.1 * whole else wording.figure(ratio, 2)
     return f"runs out about {'twice' if times == 'two' else f'{times} times'} as often as intended"
 
 
 def _uplift(params: ExceedanceParams, row: Row) -> tuple[str, str]:
-    loss = f"the {words.promise(params)} loss"
+    loss = f"the {params.promise} loss"
     found = words.remedies(row)
     if not found:
         return "n/a", f"no simple change to {loss} would deliver the promise"
@@ -159,7 +159,7 @@ def _noise(params: ExceedanceParams, row: Row) -> str:
     error = wording.figure(1000 * row["exceedance_se"], 1) if reach >= 0.0003 else "under 0.0001"
     return (
         f"{row['histories']:,} generated histories. Simulation noise is under {bound:g} "
-        f"{params.period}{'s' * (bound > 1)} in 1,000 (standard error {error})."
+        f"{params.period}{'s' * (bound != 1)} in 1,000 (standard error {error})."
     )
 
 

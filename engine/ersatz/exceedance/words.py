@@ -1,62 +1,14 @@
-"""One method's row of results in words, shared by the findings, the charts and the what-if page."""
+"""The world that a run supposes and the remedies that it finds, in words for its findings, charts and what-if page."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from engine import wording
+from engine.ersatz import worlds
 from engine.ersatz.exceedance.params import ExceedanceParams
-from engine.ersatz.params import PromiseParams
+from engine.ersatz.params import alpha_of
 from engine.ersatz.references import FAMILIES, Reference
-from engine.ersatz.worlds import change_words, history_words
-from engine.findings import NOISE_REACH
-
-Row = dict[str, Any]
-# Rarer chances than this are beyond what the histories can resolve.
-RAREST = 1e-6
-UNSETTLED = "Simulation noise could change this grade: generate more histories to settle it."
-
-
-def title(params: PromiseParams, row: Row) -> str:
-    return params.method(row["method"]).title
-
-
-def promise(params: PromiseParams) -> str:
-    """Such as "1-in-200"."""
-    return wording.one_in(params.alpha).replace(" ", "-")
-
-
-def is_negligible(params: PromiseParams, exceedance: float) -> bool:
-    return exceedance < min(RAREST, params.alpha / 100)
-
-
-def leeway(row: Row, promised: float) -> float:
-    """A method that keeps its promise exactly should not be shown as 1 in 201 through noise alone."""
-    return float(min(NOISE_REACH * row["exceedance_se"], 0.025 * promised))
-
-
-def odds(params: PromiseParams, row: Row, unit: str = "", target: float | None = None) -> str:
-    """A row's exceedance, to the precision that it has: "1 in 70", or with a unit "1 year in 70"."""
-    exceedance, promised = row["exceedance"], target or params.alpha
-    one = f"1 {unit} in" if unit else "1 in"
-    if abs(exceedance - promised) <= leeway(row, promised):
-        return f"{one} {wording.figure(1 / promised, 2)}"
-    if is_negligible(params, exceedance):
-        return f"under {one} {wording.figure(1 / min(RAREST, params.alpha / 100), 2)}"
-    if exceedance > 0.5:
-        return f"{round(100 * exceedance)} {unit and unit + 's '}in 100"
-    period = 1 / exceedance
-    return f"{one} {wording.figure(period if period < 300 else float(f'{period:.2g}'), 2)}"
-
-
-def in_1000(params: PromiseParams, count: str) -> str:
-    """Such as "14 years in 1,000"."""
-    return f"{count} {params.period}{'s' * (count != '1')} in 1,000"
-
-
-def failures(failed: int) -> str:
-    return (
-        f"The fit failed on {wording.count(failed, 'history', 'histories')}, where the empirical percentile stood in."
-    )
+from engine.ersatz.words import Row
 
 
 def assumption(assumes: str) -> str:
@@ -75,21 +27,24 @@ def is_wrong_model(assumes: str | None, reference: Reference) -> bool:
     return assumes not in (None, family, "gpd" if family == "pareto" else "symmetric" if reference.signed else None)
 
 
-def change(params: ExceedanceParams) -> str:
-    return change_words(params.reference, params.money(abs(params.reference.future_shift)))
+def changes(params: ExceedanceParams) -> list[str]:
+    return worlds.changes(params.reference, params.money(abs(params.reference.future_shift)))
 
 
-def world(params: ExceedanceParams) -> str:
-    """Such as "ten years of exponential losses that then rise by 50%"."""
-    history = history_words(params.reference, params.history, params.period)
-    return f"{history} that then {change(params)}" if params.reference.changes else history
+def world(params: ExceedanceParams, *, in_full: bool = True) -> str:
+    """Such as "ten years of exponential losses that then rise by 50%". A headline has no room for it in full."""
+    history, changed = (
+        worlds.history_words(params.reference, params.history, params.period, in_full=in_full),
+        changes(params),
+    )
+    if not changed:
+        return history
+    return f"{history} that then {wording.listing(changed) if in_full or len(changed) == 1 else 'change'}"
 
 
-def higher(multiplier: float) -> str:
-    """Such as "32% higher" or "3.4 times as large"."""
-    if multiplier >= 3:
-        return f"{wording.figure(multiplier, 2)} times as large"
-    return f"{wording.percent(abs(multiplier - 1))} {'higher' if multiplier >= 1 else 'lower'}"
+def worst_share(params: ExceedanceParams) -> str:
+    """Such as "the worst 1% of years"."""
+    return f"the worst {wording.percent(alpha_of(params.es_confidence or 0))} of {params.period}s"
 
 
 @dataclass(frozen=True)

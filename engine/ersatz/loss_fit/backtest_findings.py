@@ -2,7 +2,8 @@
 
 from engine import wording
 from engine.ersatz.loss_fit import rules, words
-from engine.ersatz.loss_fit.words import Row, Words
+from engine.ersatz.loss_fit.words import Words
+from engine.ersatz.words import Row, failures, sentences
 from engine.findings import Finding
 
 # A green is withheld if a model that fails this many times too often could well have earned it.
@@ -16,7 +17,7 @@ def judge(say: Words) -> list[Finding]:
         id="backtest",
         status="info",
         tested=False,
-        headline="No backtest was asked for.",
+        headline="The estimates were not tested against what happened next, since no backtest was asked for.",
         detail=f"Set a backtest window to forecast each {say.noun} from those before it, and count the breaches.",
         use="capital",
     )
@@ -31,12 +32,13 @@ def record(say: Words, row: Row) -> str:
 
 def _backtest(say: Words, row: Row) -> Finding:
     rule, name, status = rules.BACKTEST.under(say.params), row["method"], row["zone"]
-    power = dict(say.tables["power"].filter(method=name).select("multiple", "chance_this_clean").iter_rows())
-    found = f"{wording.sentence_case(say.the_method(name))}'s estimate was {record(say, row)}"
+    power = {multiple: chance for method, multiple, chance in say.tables["power"].iter_rows() if method == name}
+    found = f"{wording.sentence_case(say.whose(name))} estimate was {record(say, row)}"
     expected = wording.figure(row["expected"], 2)
-    headline = f"{found}, against {expected} expected."
+    headline = f"{found}, against {expected} expected at {wording.one_in(say.params.alpha)}."
     details = [
-        f"Each {say.target} was estimated from the {say.periods(say.params.window or 0)} before.",
+        f"Each estimate was made by {say.params.the_method(name)} "
+        f"from the {say.periods(say.params.window or 0)} before.",
         f"A sound model would be beaten this often or more {words.times_in_100(row['chance_this_many'])}."
         if row["exceptions"]
         else "",
@@ -52,14 +54,12 @@ def _backtest(say: Words, row: Row) -> Finding:
     if status != "info" and power:
         multiple = TELLING_MULTIPLE if TELLING_MULTIPLE in power else max(power)
         details.append(f"{wording.sentence_case(_worth(multiple, power[multiple]))}.")
-    if failed := row["failed_fits"]:
-        details.append(f"The fit failed on {wording.count(failed, 'window')}, where the empirical percentile stood in.")
     in_use = name == say.in_use["method"]
     return Finding(
         id=f"backtest_{name}",
         status=status,
         headline=headline,
-        detail=" ".join(filter(None, details)),
+        detail=sentences(*details, failures(row["failed_fits"], "window", "windows")),
         rule=rule,
         use="capital",
         for_comparison=not in_use,

@@ -9,6 +9,7 @@ from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Label, Line, 
 from engine.ersatz.loss_fit import rules, time_charts, words
 from engine.ersatz.loss_fit.params import FAMILY_TITLES, LossFitParams
 from engine.ersatz.loss_fit.words import Words
+from engine.ersatz.words import ways_of_fitting
 from engine.findings import Finding
 from engine.study import Tables
 
@@ -31,9 +32,9 @@ def describe(params: LossFitParams, tables: Tables, findings: Sequence[Finding])
 
 
 def _headline_range(say: Words) -> str:
-    compared = say.tables["percentiles"].filter("compared")
-    low, high = (say.size(row) for row in words.ends(compared if compared.height else say.tables["percentiles"]))
-    return low if low == high else f"{low} to {high}, depending on the method"
+    low, high = words.ends([row for row in say.methods.values() if row["compared"]] or say.methods.values())
+    span = say.span(low, high)
+    return span if say.size(low) == say.size(high) else f"{span}, depending on the method"
 
 
 def _methods(say: Words) -> Chart:
@@ -54,11 +55,10 @@ def _methods(say: Words) -> Chart:
     low, high = min(0, *lengths), max(0, *lengths)
     room = (high - low or 1) * (0.55 if sizes[-1] > cap else 0.2)
     names = tuple(row["title"] + " (in use)" * used for row, used in zip(rows, in_use, strict=True))
-    ways = "Fitted to" if len(rows) == 1 else f"{wording.spelt(len(rows)).capitalize()} ways of fitting the same"
     return Chart(
         id="methods",
         title=f"The {say.target} is {_headline_range(say)}",
-        subtitle=f"{ways} {say.history}; the worst {say.noun} seen is {say.size(worst, 'loss')}",
+        subtitle=f"{ways_of_fitting(len(rows))} {say.history}; the worst {say.noun} seen is {say.size(worst, 'loss')}",
         summary="Each bar is one method's estimate from the same history, and the dark one is in use. "
         "The differences come from the curves assumed, not from the data.",
         table="percentiles",
@@ -86,13 +86,13 @@ def _seen(say: Words, low: float, high: float) -> tuple[pl.DataFrame, Points]:
 
 
 def _asked(say: Words) -> Yardstick:
-    return Yardstick(axis="x", at=1 / say.params.alpha, text=f"1 in {say.odds}")
+    return Yardstick(axis="x", at=1 / say.params.alpha, text=wording.one_in(say.params.alpha))
 
 
 def _curves(say: Words) -> Chart:
     table, value, count = say.tables["percentiles"], say.shown(), say.series["observations"]
-    smooth = table.filter(pl.col("method") != "empirical")
-    extremes = words.ends(smooth) if smooth.height else ()
+    smooth = [row for name, row in say.methods.items() if name != "empirical"]
+    extremes = words.ends(smooth) if smooth else ()
     drawn = {row["method"]: row for row in (say.in_use, *extremes)}
     rarest = max(1000, 1 / say.params.alpha)
     seen, points = _seen(say, 2, rarest)
@@ -137,9 +137,9 @@ def _tail(say: Words) -> Chart:
     threshold = say.size(say.tables["tail_threshold"].row(0, named=True), "threshold")
     return Chart(
         id="tail",
-        title=f"The tail is too heavy to fit: {estimate} may be far too low"
+        title=f"The worst {say.nouns} are too extreme for any fit: {estimate} may be far too low"
         if row["at_bound"]
-        else f"The tail alone puts the {say.target} at {lower} to {upper}",
+        else f"The worst {say.nouns} put the {say.target} at {lower} to {upper}",
         subtitle=f"A generalised Pareto curve through the {say.periods(row['excesses'])} above {threshold}",
         summary=f"The best estimate is {estimate}. The band holds the values that the data cannot rule out, with 95% "
         "confidence, if the tail has this form. It widens as events get rarer.",

@@ -1,15 +1,15 @@
 """What one history can say about its own extreme percentile, and what it cannot."""
 
+import math
 from typing import Any
-
-import polars as pl
 
 from engine import wording
 from engine.ersatz import series
 from engine.ersatz.loss_fit import backtest_findings, rules, words
 from engine.ersatz.loss_fit.params import LossFitParams
 from engine.ersatz.loss_fit.tail import LEAST_EXCESSES
-from engine.ersatz.loss_fit.words import Row, Words
+from engine.ersatz.loss_fit.words import Words
+from engine.ersatz.words import Row, sentences
 from engine.findings import NOISE_REACH, Finding
 from engine.study import Tables
 
@@ -27,40 +27,44 @@ def judge(params: LossFitParams, tables: Tables) -> list[Finding]:
 
 
 def _spread(say: Words) -> Finding:
-    rule, every = rules.SPREAD.under(say.params), say.tables["percentiles"]
-    compared = every.filter("compared")
+    rule, every = rules.SPREAD.under(say.params), say.methods
+    compared = [row for row in every.values() if row["compared"]]
     common: dict[str, Any] = {"id": "method_spread", "rule": rule, "use": "capital", "table": "percentiles"}
     notes = [
-        f"{wording.sentence_case(say.the_method(name))} could not be fitted, so the empirical percentile stood in."
-        for name in every.filter("failed")["method"]
+        f"{wording.sentence_case(say.params.the_method(name))} could not be fitted, "
+        "so the empirical percentile stood in."
+        for name, row in every.items()
+        if row["failed"]
     ]
-    if compared.height < every.height:
+    if len(compared) < len(every):
         notes.append(f"The empirical estimate is left out: it is only the worst {say.noun} seen.")
-    if compared.height < 2:
-        alone = compared.row(0, named=True) if compared.height else say.in_use
-        headline = f"By {say.the_method(alone['method'])}, the {say.target} is {say.size(alone)}."
-        detail = " ".join([*notes, "Add another method to see how much the choice matters."])
+    if len(compared) < 2:
+        alone = compared[0] if compared else say.in_use
+        headline = f"Only one method was compared: it puts the {say.target} at {say.size(alone)}."
+        advice = "Add another to see how much the choice matters."
+        detail = sentences(f"That is {say.params.the_method(alone['method'])}.", *notes, advice)
         return Finding(status="info", tested=False, headline=headline, detail=detail, chart="methods", **common)
 
     low, high = words.ends(compared)
-    span = f"between {say.size(low)} and {say.size(high)}"
-    detail = f"The lowest is from {say.the_method(low['method'])} and the highest from {say.the_method(high['method'])}"
+    span, data = say.span(low, high), "data" if say.series["period"] == "observation" else say.history
+    lowest, highest = (say.params.the_method(row["method"]) for row in (low, high))
+    detail = f"The lowest is from {lowest} and the highest from {highest}"
     if low["percentile"] <= 0:
-        headline = f"The methods put the {say.target} {span}; some see no {say.noun} at all, so this is not graded."
+        headline = f"The methods put the {say.target} at {span}; some see no {say.noun} at all, so this is not graded."
         return Finding(status="info", headline=headline, detail=" ".join([f"{detail}.", *notes]), **common)
     status = rule.grade(high["percentile"] / low["percentile"])
     headline = (
-        f"The methods agree: {say.history} put the {say.target} {span}."
+        f"The methods agree: they put the {say.target} at {span}."
         if status == "green"
-        else f"The same {say.history} put the {say.target} anywhere from {say.size(low)} to {say.size(high)}: "
-        "it depends on the method we choose."
+        else f"Depending on the method, the same {data} put the {say.target} "
+        f"at {say.span(low, high, 'anything from ')}."
     )
     advice = (
         "Methods that share an assumption can agree and still be wrong."
         if status == "green"
         else "The choice is a judgement that should be recorded: the tests of fit show which curves the data rule out."
     )
-    in_use = f"The one in use, {say.the_method(say.in_use['method'])}, gives {say.size(say.in_use)}."
+    in_use = f"The one in use, {say.params.the_method(say.in_use['method'])}, gives {say.size(say.in_use)}."
     return Finding(
         status=status,
         headline=headline,
@@ -75,12 +79,11 @@ def _short_history(say: Words) -> Finding:
     rule, alpha, count = rules.SHORT_HISTORY.under(say.params), say.params.alpha, say.series["observations"]
     expected = round(count * alpha, 9)
     status, history = rule.grade(expected), wording.sentence_case(say.history)
+    held = f"about {wording.spelt(round(expected))}" if expected >= 0.5 else "less than one"
     headline = {
-        "red": f"{history} are too few to show the {say.target}: the estimate rests on the curve assumed.",
-        "amber": f"{history} barely reach the {say.target}: only about {wording.figure(expected, 2)} "
-        "that large can be expected among them.",
-        "green": f"{history} are enough to show the {say.target}: about {wording.figure(expected, 2)} "
-        "that large can be expected among them.",
+        "red": f"{history} are too few to show the {say.target}: the estimate rests mainly on assumption.",
+        "amber": f"{history} barely reach the {say.target}: expect only {held} that large among them.",
+        "green": f"{history} are enough to show the {say.target}: expect {held} that large among them.",
     }[status]
     return Finding(
         id="short_history",
@@ -103,11 +106,14 @@ def _short_history(say: Words) -> Finding:
 def _fit(say: Words, row: Row) -> Finding:
     rule, p_value, curve = rules.FIT.under(say.params), row["p_value"], words.curve(row["family"])
     count, assumes = say.series["observations"], say.in_use["assumes"]
+    assumed = ASSUMED.get(assumes, (assumes,))
+    # A director knows the curve in use as ours, and not by its name.
+    named = "the curve that we assume" if assumed == (row["family"],) else curve
     common: dict[str, Any] = {
         "id": f"fit_{row['family']}",
         "rule": rule,
         "use": "capital",
-        "for_comparison": row["family"] not in ASSUMED.get(assumes, (assumes,)),
+        "for_comparison": row["family"] not in assumed,
         "chart": "fits",
         "table": "fit_tests",
     }
@@ -119,7 +125,7 @@ def _fit(say: Words, row: Row) -> Finding:
     seen = f"the worst seen is {empirical}" if say.series["only_the_maximum"] else f"the data alone give {empirical}"
     gap = f"puts the {say.target} at {say.size(row)}, where {seen}"
     details = [
-        f"Data truly from such a curve would fit it this badly {words.times_in_100(p_value)}.",
+        f"Data truly from {curve} would fit it this badly {words.times_in_100(p_value)}.",
         f"A test that forgets the curve was fitted to these data would say {words.times_in_100(row['p_value_naive'])}."
         if row["p_value_naive"] > p_value + 0.01
         else "",
@@ -127,17 +133,17 @@ def _fit(say: Words, row: Row) -> Finding:
     ]
     if status == "green":
         caution = f", but {say.history} can rule out very little" if count < FEW_POINTS else ""
-        headline = f"The data are consistent with {curve}{caution}."
+        headline = f"The data are consistent with {named}{caution}."
         details.append("The test weighs the middle of the data most, so a pass says little about the far tail.")
     else:
-        headline = f"The data {'rule out' if status == 'red' else 'cast doubt on'} {curve}, which {gap}."
+        headline = f"The data {'rule out' if status == 'red' else 'cast doubt on'} {named}: it {gap}."
         if count >= MANY_POINTS:
             details.append("With this much data almost any curve fails, so judge by the size of that gap.")
     reach, least = NOISE_REACH * row["p_value_se"], 1 / (say.params.trials + 1)
     open_to_noise = rules.grade_fit(rule, max(p_value - reach, least)) != rules.grade_fit(rule, p_value + reach)
     if open_to_noise:
         details.append("Simulation noise could change this grade: generate more samples to settle it.")
-    detail = " ".join(filter(None, details))
+    detail = sentences(*details)
     return Finding(status=status, headline=headline, detail=detail, open_to_noise=open_to_noise, **common)
 
 
@@ -156,19 +162,19 @@ def _tail(say: Words) -> Finding:
     rule, peaks = rules.TAIL.under(say.params), say.tables["tail_threshold"].row(0, named=True)
     common: dict[str, Any] = {"id": "tail_interval", "rule": rule, "use": "capital"}
     count, threshold = peaks["excesses"], say.size(peaks, "threshold")
-    above = f"{wording.count(count, say.period, words=True)} had a {say.noun} above {threshold}"
+    above = f"{say.periods(count)} had a {say.noun} above {threshold}"
     if say.tables["tail"].is_empty():
         reason, remedy = (
             (f"{above}, and at least {LEAST_EXCESSES} are needed", "A longer history or a lower threshold gives more.")
             if count < LEAST_EXCESSES
-            else (f"the {say.target} is not above the threshold of {threshold}", "Choose a lower threshold.")
+            else (f"the {say.target} is not above their threshold of {threshold}", "Choose a lower threshold.")
         )
-        headline = f"The tail cannot be fitted on its own: {reason}."
+        headline = f"The worst {say.nouns} cannot be judged on their own: {reason}."
         return Finding(status="info", tested=False, headline=headline, detail=remedy, table="tail_threshold", **common)
 
     row = say.tables["tail"].row(0, named=True)
     estimate, lower, upper = (say.size(row, column) for column in ("percentile", "lower", "upper"))
-    headline = f"Judged by the tail alone, the {say.target} is about {estimate}, but could be {lower} to {upper}."
+    headline = f"On the worst {say.nouns} alone, the {say.target} is about {estimate}, and could be {lower} to {upper}."
     details = [
         f"{wording.sentence_case(above)}, and a generalised Pareto curve was fitted to those.",
         f"The range is a 95% interval, if the {say.period}s are independent and alike.",
@@ -176,9 +182,9 @@ def _tail(say: Words) -> Finding:
     status = rule.grade(row["upper"] / row["lower"]) if row["lower"] > 0 else "info"
     if row["at_bound"]:
         status = "red"
-        headline = f"The tail is too heavy to fit: the {say.target} comes out at {estimate}, and may be far more."
+        headline = f"The worst {say.nouns} are too extreme for any fit: the {say.target} may be far above {estimate}."
         details[1] = (
-            "Its shape is held at the limit of 1, where the average loss becomes infinite. "
+            "The curve's shape is held at the limit of 1, where the average loss becomes infinite. "
             f"That lowers the estimate and narrows its range of {lower} to {upper}."
         )
     elif status == "info":
@@ -189,30 +195,29 @@ def _tail(say: Words) -> Finding:
 
 
 def _start_date(say: Words) -> Finding:
-    rule, table = rules.START_DATE.under(say.params), say.tables["start_dates"]
+    rule, starts, in_use = rules.START_DATE.under(say.params), say.tables["start_dates"]["start"], say.in_use["method"]
     common: dict[str, Any] = {"id": "start_date", "rule": rule, "use": "capital", "table": "start_dates"}
-    moved = words.most_moved(table)
-    if moved.height < 2:
+    if len(say.most_moved) < 2:
         headline = "The effect of the start date was not measured, since that takes at least two starts."
         return Finding(status="info", tested=False, headline=headline, **common)
-    low, high = words.ends(moved)
-    status = rule.grade(high["percentile"] / low["percentile"]) if (table["percentile"] > 0).all() else "info"
+    low, high = words.ends(say.most_moved)
+    status = rule.grade(high["percentile"] / low["percentile"]) if say.starts_positive else "info"
     change = "Starting the history later"
-    if say.params.block > 1 and (table["start"] < say.params.block).all():
-        change = f"Moving the {say.period.split()[-1].replace('observation', 'period')}-end"
-    effect = f"the {say.target} between {say.size(low)} and {say.size(high)}"
-    headline = (
-        f"{change} matters little: even the method that moves most keeps {effect}."
-        if status == "green"
-        else f"{change} can put the {say.target} anywhere from {say.size(low)} to {say.size(high)}, "
-        f"under {say.the_method(low['method'])}."
-    )
-    details = [f"Each method was refitted from {wording.spelt(table['start'].n_unique())} starting points."]
-    own = table.filter(pl.col("method") == say.in_use["method"]).drop_nulls("percentile")
-    if say.in_use["method"] != low["method"] and own.height:
-        least, most = (say.size(row) for row in words.ends(own))
-        stays = f"stays at {least}" if least == most else f"runs from {least} to {most}"
-        details.append(f"The one in use, {say.the_method(say.in_use['method'])}, {stays}.")
+    if say.params.block > 1 and (starts < say.params.block).all():
+        change = f"Moving the {say.period.replace('observation', 'period')}-end"
+    if status == "green":
+        most = max(1, math.ceil(round(100 * (high["percentile"] / low["percentile"] - 1), 9)))
+        headline = f"{change} matters little: no estimate of the {say.target} moves by more than {most}%."
+    else:
+        whose = "our estimate" if low["method"] == in_use else "one method's estimate"
+        headline = f"{change} can put {whose} of the {say.target} at {say.span(low, high, 'anything from ')}."
+    details = [
+        f"Each method was refitted from {wording.spelt(starts.n_unique())} starting points.",
+        f"The one that moves most, {say.params.the_method(low['method'])}, gives {say.span(low, high)}.",
+    ]
+    if in_use != low["method"] and in_use in say.starts:
+        own = say.span(*words.ends(say.starts[in_use]))
+        details.append(f"The one in use, {say.params.the_method(in_use)}, gives {own}.")
     if status == "info":
         details.append(f"Some estimates are no {say.noun} at all, so the movement is not graded.")
     elif status != "green":

@@ -48,11 +48,10 @@ class Losses:
 
     def with_falls(self, table: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """Beside each of these columns of losses, the share of value lost. An amount of money has none."""
-        for column in columns:
-            values = table[column].to_numpy()
-            falls = values * np.nan if self.in_money else -np.expm1(-values) if self.in_logs else values
-            table = table.with_columns(pl.Series(fall_column(column), falls))
-        return table
+        return table.hstack([pl.Series(fall_column(name), self._falls(table[name].to_numpy())) for name in columns])
+
+    def _falls(self, losses: Floats) -> Floats:
+        return losses * np.nan if self.in_money else -np.expm1(-losses) if self.in_logs else losses
 
 
 def fall_column(column: str) -> str:

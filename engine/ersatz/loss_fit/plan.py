@@ -7,7 +7,6 @@ from engine import wording
 from engine.arrays import Floats
 from engine.errors import Choice, InputError, LimitError, Question
 from engine.ersatz.likelihood import CURVES
-from engine.ersatz.lilliefors import LONGEST_SAMPLE
 from engine.ersatz.loss_fit import losses as reading
 from engine.ersatz.loss_fit.losses import LEAST_VALUES, Losses
 from engine.ersatz.loss_fit.params import LossFitParams
@@ -62,10 +61,13 @@ def _seconds_by_part(params: LossFitParams, plan: Plan) -> dict[str, float]:
     """By what would cut that part short."""
     count, window = len(plan.history), params.window or 0
     fitting = sum(method.seconds_per_loss for method in plan.methods.values())
-    testing = sum(TEST_SECONDS + METHODS[CURVES[family].method].seconds_per_loss for family in plan.families)
+    testing = sum(
+        (TEST_SECONDS + METHODS[curve.method].seconds_per_loss) * min(count, curve.longest_sample)
+        for curve in (CURVES[family] for family in plan.families)
+    )
     return {
         "Choose fewer starts or methods.": fitting * count * (1 + len(plan.starts)),
-        "Choose fewer trials or families.": testing * min(count, LONGEST_SAMPLE) * params.trials,
+        "Choose fewer trials or families.": testing * params.trials,
         "Choose a shorter window or fewer methods.": fitting * (count - window) * window,
     }
 

@@ -10,12 +10,11 @@ import polars as pl
 from engine import wording
 from engine.arrays import Floats
 from engine.ersatz import series
-from engine.ersatz.exceedance.tables import CURVE_LEVELS
 from engine.ersatz.loss_fit import backtest, fit_tests, tail
 from engine.ersatz.loss_fit.params import LossFitParams
 from engine.ersatz.loss_fit.plan import Plan
 from engine.ersatz.methods import read_off
-from engine.ersatz.params import alpha_of
+from engine.ersatz.params import CURVE_LEVELS
 from engine.simulation import Job
 from engine.study import Tables
 
@@ -69,7 +68,7 @@ def _series(params: LossFitParams, plan: Plan) -> pl.DataFrame:
 def _estimates(params: LossFitParams, plan: Plan) -> Tables:
     """Fit each method once, and read it at every level."""
     losses = plan.history[:, None]
-    alphas = {level: alpha_of(level) for level in CURVE_LEVELS} | {round(params.confidence, 10): params.alpha}
+    levels = params.levels(CURVE_LEVELS)
     rows, curves, selection = [], [], []
     for name, method in plan.methods.items():
         fit = method.fit(losses)
@@ -86,7 +85,7 @@ def _estimates(params: LossFitParams, plan: Plan) -> Tables:
                 "failed": bool(failed),
             }
         )
-        curves += [(name, level, float(read_off(fit, losses, alphas[level])[0][0])) for level in sorted(alphas)]
+        curves += [(name, level, float(read_off(fit, losses, alpha)[0][0])) for level, alpha in levels.items()]
         selection += [(name, family, float(share[0])) for family, share in getattr(fit, "shares", {}).items()]
     return {
         "percentiles": plan.losses.with_falls(pl.DataFrame(rows), "percentile"),

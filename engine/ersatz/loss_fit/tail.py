@@ -28,14 +28,14 @@ def tables(params: LossFitParams, plan: Plan) -> Tables:
         fit = gpd.maximum_likelihood(excesses[:, None])
         tail = Tail(threshold, excesses, len(excesses) / len(history), float(fit.shape[0]), float(fit.scale[0]))
         at_bound = tail.shape > gpd.HIGHEST_SHAPE - 1e-6
-        shortfall = None if at_bound else tail.expected_shortfall(alpha)
-        lower, upper = tail.interval(alpha)
-        figures = (tail.shape, tail.scale, tail.percentile(alpha), shortfall, lower, upper)
-        rows.append(peaks | dict(zip(_FIGURES, figures, strict=True)) | {"at_bound": at_bound})
         # The curve runs from the threshold, where there is no doubt, to a little past the level asked for.
-        curve.append((1 / tail.share, threshold, threshold, threshold))
-        for chance in (*np.geomspace(tail.share, alpha, CURVE_POINTS)[1:], alpha / 2):
-            curve.append((1 / chance, tail.percentile(chance), *tail.interval(chance)))
+        chances = np.array([*np.geomspace(tail.share, alpha, CURVE_POINTS)[1:], alpha / 2])
+        points = np.vstack([1 / chances, tail.percentiles(chances), tail.intervals(chances)]).T.tolist()
+        curve = [[1 / tail.share, threshold, threshold, threshold], *points]
+        _, percentile, lower, upper = points[-2]
+        shortfall = None if at_bound else tail.expected_shortfall(percentile)
+        figures = (tail.shape, tail.scale, percentile, shortfall, lower, upper)
+        rows.append(peaks | dict(zip(_FIGURES, figures, strict=True)) | {"at_bound": at_bound})
     estimates = ("percentile", "lower", "upper")
     return {
         "tail": plan.losses.with_falls(pl.DataFrame(rows, schema=_SCHEMA), *estimates),

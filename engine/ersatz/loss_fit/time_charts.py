@@ -13,12 +13,12 @@ MOST_TICKS = 12
 
 def start_dates(say: Words) -> Chart:
     table, value = say.tables["start_dates"], say.shown()
-    low, high = words.ends(words.most_moved(table))
+    low, high = words.ends(say.most_moved)
     marks: list[Mark] = []
     starts = table["start"].unique().sort()
     for name, colour in zip(dict.fromkeys([say.in_use["method"], low["method"]]), SERIES, strict=False):
         rows = table.filter(pl.col("method") == name)
-        title = say.method(name)["title"] + " (in use)" * (name == say.in_use["method"])
+        title = say.methods[name]["title"] + " (in use)" * (name == say.in_use["method"])
         marks.append(Line(x=rows["start"], y=rows[value], name=title, colour=colour))
         if len(starts) <= MOST_TICKS:
             marks.append(Points(x=rows["start"], y=rows[value], colour=colour))
@@ -33,11 +33,10 @@ def start_dates(say: Words) -> Chart:
         high=starts[-1] + margin,
         ticks=tuple(starts) if len(starts) <= MOST_TICKS else (),
     )
-    whose = "our" if low["method"] == say.in_use["method"] else f"{say.the_method(low['method'])}'s"
     up = say.axis("Estimate", low=1.2 * min(heights), high=1.2 * max(heights) or None)
     return Chart(
         id="start_dates",
-        title=f"With the start date, {whose} estimate runs from {say.size(low)} to {say.size(high)}",
+        title=f"Depending on the start date, {say.whose(low['method'])} estimate is {say.span(low, high)}",
         subtitle=f"The {say.target}, refitted with the history starting later",
         summary="A flat line is a method that does not depend on where the history starts. Drawn are the method in "
         "use and, if it is another, the one that moves most.",
@@ -72,8 +71,8 @@ def backtest(say: Words) -> Chart:
     return Chart(
         id="backtest",
         title=f"Our estimate was {record(say, row)}, against {wording.figure(row['expected'], 2)} expected",
-        subtitle=f"{say.in_use['title']} estimates of the {say.target}, "
-        f"each from the {say.periods(say.params.window or 0)} before",
+        subtitle=f"The {say.target} by {say.params.the_method(row['method'])}, "
+        f"each time from the {say.periods(say.params.window or 0)} before",
         summary="A count that climbs above the shaded zone is more than chance readily explains, and a steep rise is "
         "a bunch of breaches. The lower panel shows the estimate itself, which rises only after bad times arrive.",
         table="backtest_curve",

@@ -1,17 +1,17 @@
 """A run's history and figures in words, shared by the findings and the charts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
-
-import polars as pl
 
 from engine import wording
 from engine.charts import Axis
 from engine.ersatz.loss_fit.losses import fall_column
 from engine.ersatz.loss_fit.params import LossFitParams
+from engine.ersatz.words import Row
 from engine.study import Tables
 
-Row = dict[str, Any]
 # Each fits "a ... curve".
 CURVE_NAMES = {"weibull": "Weibull", "gpd": "generalised Pareto", "t4": "fat-tailed Student t"}
 
@@ -21,7 +21,7 @@ class Words:
     params: LossFitParams
     tables: Tables
 
-    @property
+    @cached_property
     def series(self) -> Row:
         return self.tables["series"].row(0, named=True)
 
@@ -34,15 +34,23 @@ class Words:
         return "loss" if self.in_money else "fall"
 
     @property
+    def nouns(self) -> str:
+        return "losses" if self.in_money else "falls"
+
+    @property
     def period(self) -> str:
         """What one observation is called."""
-        period = str(self.series["period"])
-        if period == "observation" and self.params.block > 1 and self.series["row_period"] != "observation":
-            return f"{self.params.block}-{self.series['row_period']} period"
-        return period
+        return "period" if self._length else str(self.series["period"])
+
+    @property
+    def _length(self) -> str:
+        """Such as " of five months", for blocks that make no period with a name of its own."""
+        row, block = self.series["row_period"], self.params.block
+        unnamed = self.series["period"] == "observation" and block > 1 and row != "observation"
+        return f" of {wording.count(block, row, words=True)}" if unnamed else ""
 
     def periods(self, count: int) -> str:
-        return wording.count(count, self.period, words=True)
+        return wording.count(count, self.period, words=True) + self._length
 
     @property
     def history(self) -> str:
@@ -50,26 +58,47 @@ class Words:
         return self.periods(self.series["observations"])
 
     @property
-    def odds(self) -> str:
-        """Such as "200"."""
-        return wording.figure(1 / self.params.alpha)
-
-    @property
     def target(self) -> str:
         """Such as "1-in-200-year loss". One in 200 days or claims must never read as years."""
         if self.series["period"] == "observation":
-            return f"{self.noun} exceeded once in {self.odds} {self.period}s"
-        return f"1-in-{self.odds}-{self.period} {self.noun}"
+            odds = wording.figure(1 / self.params.alpha, 2)
+            return f"{self.noun} exceeded once in {odds} {self.period}s{self._length}"
+        return f"{self.params.promise}-{self.period} {self.noun}"
+
+    @cached_property
+    def methods(self) -> dict[str, Row]:
+        """Each method's row of estimates, the one in use first."""
+        return {row["method"]: row for row in self.tables["percentiles"].iter_rows(named=True)}
 
     @property
     def in_use(self) -> Row:
-        return self.tables["percentiles"].row(0, named=True)
+        return next(iter(self.methods.values()))
 
-    def method(self, name: str) -> Row:
-        return self.tables["percentiles"].row(by_predicate=pl.col("method") == name, named=True)
+    def whose(self, name: str) -> str:
+        return "our" if name == self.in_use["method"] else f"{self.params.the_method(name)}'s"
 
-    def the_method(self, name: str) -> str:
-        return f"the {self.method(name)['name_in_text']} method"
+    @cached_property
+    def starts(self) -> dict[str, list[Row]]:
+        """Each method's estimates from the later starts, where it has any."""
+        found: dict[str, list[Row]] = {}
+        for row in self.tables["start_dates"].iter_rows(named=True):
+            if row["percentile"] is not None:
+                found.setdefault(row["method"], []).append(row)
+        return found
+
+    @cached_property
+    def starts_positive(self) -> bool:
+        return all(row["percentile"] > 0 for rows in self.starts.values() for row in rows)
+
+    @cached_property
+    def most_moved(self) -> list[Row]:
+        """The rows of the method that the start moves most: as a multiple, or if there is none, as a difference."""
+
+        def movement(rows: list[Row]) -> float:
+            low, high = (row["percentile"] for row in ends(rows))
+            return float(high / low if self.starts_positive else high - low)
+
+        return max(self.starts.values(), key=movement, default=[])
 
     def shown(self, column: str = "percentile") -> str:
         """The column to quote or draw: a log-loss is never shown as a percentage."""
@@ -80,6 +109,11 @@ class Words:
         if value is None:
             return "too large to state"
         return self.params.money(value) if self.in_money else wording.percent(value)
+
+    def span(self, low: Row, high: Row, opening: str = "") -> str:
+        """Such as "530 to 803". Ends that round alike are given once."""
+        least, most = self.size(low), self.size(high)
+        return f"about {least}" if least == most else f"{opening}{least} to {most}"
 
     def axis(self, title: str = "", **rest: Any) -> Axis:
         title = wording.sentence_case(title or self.noun)
@@ -97,15 +131,7 @@ def times_in_100(chance: float) -> str:
     return {0: "under 1 time", 1: "1 time", 100: "over 99 times"}.get(count, f"{count} times") + " in 100"
 
 
-def ends(table: pl.DataFrame) -> tuple[Row, Row]:
+def ends(rows: Iterable[Row]) -> tuple[Row, Row]:
     """The rows with the smallest and the largest percentile."""
-    ordered = table.sort("percentile", maintain_order=True)
-    return ordered.row(0, named=True), ordered.row(-1, named=True)
-
-
-def most_moved(start_dates: pl.DataFrame) -> pl.DataFrame:
-    """The rows of the method that the start date moves most: as a multiple, or if there is none, as a difference."""
-    rows, estimate = start_dates.drop_nulls("percentile"), pl.col("percentile")
-    positive = (rows["percentile"] > 0).all()
-    movement = (estimate.max() / estimate.min() if positive else estimate.max() - estimate.min()).over("method")
-    return rows.filter(pl.col("method") == pl.col("method").get(movement.arg_max())) if rows.height else rows
+    ordered = sorted(rows, key=lambda row: row["percentile"])
+    return ordered[0], ordered[-1]

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from engine import wording
-from engine.axes import round_up
 from engine.charts import SERIES, Axis, Bars, Chart, Label, Line, Mark, Panel, Points, Yardstick
+from engine.ersatz.bars import steady_top
 from engine.ersatz.projection import fans, words
 from engine.ersatz.projection.params import ProjectionParams
+from engine.ersatz.words import delivered
 from engine.findings import Finding
 from engine.study import Tables
 
@@ -39,22 +40,20 @@ def _coverage(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     endings = []
     for length, colour in zip(drawn, SERIES, strict=False):
         rows, name = coverage.filter(history=length), f"{length} years of data"
-        x, y, ending = rows["horizon"], 100 * rows["exceedance"], rows["exceedance"][-1]
-        endings.append(f"{words.odds(ending, times=True)} with {name}")
+        x, y, ending = rows["horizon"], 100 * rows["exceedance"], rows.row(-1, named=True)
+        endings.append(f"{delivered(ending, params.alpha, 'time')} with {name}")
         marks += [
             Line(x=x, y=y, name=name, colour=colour),
             Points(x=x, y=y, name=name, colour=colour),
-            Label(x=last, y=y[-1], text=f"{length} years’ data: {words.odds(ending)}", colour=colour),
+            Label(x=last, y=y[-1], text=f"{length} years’ data: {delivered(ending, params.alpha)}", colour=colour),
         ]
     marks.append(Label(x=last, y=promised, text=f"Promised: {wording.one_in(params.alpha)}"))
-    # The axis grows only by doubling, so that it holds still in a what-if.
-    least, needed = round_up(4 * promised), 110 * worst["exceedance"]
-    top = min(105, least * 2 ** math.ceil(math.log2(max(needed / least, 1))))
+    top = min(105, steady_top(promised, 110 * worst["exceedance"]))
     shifted = f", after {words.shift(params)}" * bool(params.mean_shift)
     return Chart(
         id=f"coverage_{measure}",
-        title=f"For {subject} {words.years(worst['horizon'])} out, the model promises {wording.one_in(params.alpha)} "
-        f"and delivers {words.odds(worst['exceedance'])}",
+        title=f"For {subject} {words.years(worst['horizon'])} ahead, the model promises {wording.one_in(params.alpha)} "
+        f"and delivers {delivered(worst, params.alpha)}",
         subtitle=f"How often {subject} {ends} {words.beyond(params)} the {params.tail} bound{shifted}",
         summary=f"At {words.years(last)} the bound is broken {wording.listing(endings)}. A line above the dashed one "
         f"breaks the promise.{' The table has the other lengths of history.' * (len(drawn) < len(lengths))}",
@@ -86,7 +85,7 @@ def _reversion(tables: Tables) -> Chart:
         Yardstick(axis="x", at=naive, colour="navy"),
         Label(x=naive, y=0.93 * top, text=f"Usual mark: {share} pass", colour="navy"),
     ]
-    title = f"The usual test sees mean reversion in {share} of random walks"
+    title = f"The usual test is fooled by {share} of histories that only drift"
     summary = (
         "The bars are the scores of random walks, which never revert to a mean. Those left of a mark pass it, wrongly: "
         f"{share} for the usual mark of {wording.figure(naive)}, "
@@ -98,7 +97,9 @@ def _reversion(tables: Tables) -> Chart:
             Points(x=[at], y=[0.78 * top], name=name, colour="orange", shape="diamond", size=9),
             Label(x=at, y=0.78 * top, text=name, colour="orange", side="left" if low + 2.2 < at < naive else "right"),
         ]
-        title = f"A random walk {'would rarely' if own < critical else 'could well'} look like this history"
+        title = (
+            f"Inflation that only drifts {'would rarely' if own < critical else 'could well'} look like this history"
+        )
         summary += f" This history scores {wording.figure(own)}."
     return Chart(
         id="reversion",

@@ -4,21 +4,10 @@ from engine import wording
 from engine.ersatz import series
 from engine.ersatz.projection import words
 from engine.ersatz.projection.params import ProjectionParams
-from engine.ersatz.projection.words import Row
-from engine.ersatz.rules import PROMISE
-from engine.findings import NOISE_REACH, Finding, PassMark, Rule
+from engine.ersatz.rules import PROMISE, REVERSION
+from engine.ersatz.words import OVER_PRUDENT, UNSETTLED, Row, delivered, frequency, is_negligible, kept, odds, sentences
+from engine.findings import Finding
 from engine.study import Tables
-
-REVERSION = Rule(
-    id="reversion",
-    measure="How far the test for mean reversion falls short of the score that only 1 random walk in 20 reaches",
-    template="Green if the evidence of mean reversion is stronger than 19 in 20 random walks of the same length "
-    "would show by chance, allowing {amber:g} on the test's score, and amber otherwise.",
-    marks=(PassMark(name="amber", value=0, looser="higher"),),
-)
-# Under this share of the promised breaches, a bound is called over-prudent.
-OVER_PRUDENT = 0.5
-NOISE = "Simulation noise could change this grade: generate more histories to settle it."
 
 
 def judge(params: ProjectionParams, tables: Tables) -> list[Finding]:
@@ -33,12 +22,13 @@ def _promise(params: ProjectionParams, tables: Tables) -> Finding:
     ratio = row["exceedance"] / params.alpha
     status = rule.grade(ratio)
     subject, ends = words.SUBJECTS[row["measure"]]
-    headline = (
-        f"Calibrated on {words.years(row['history'])}{f', with {words.shift(params)}' * bool(params.mean_shift)}, "
-        f"{subject} {words.years(row['horizon'])} out {ends} {words.beyond(params)} the {words.bound(params)} "
-        f"{words.odds(row['exceedance'], times=True)}{': the promise is kept' * (status == 'green')}."
+    headline = wording.sentence_case(
+        f"{f'after {words.shift(params)}, ' * bool(params.mean_shift)}{subject} projected "
+        f"{words.years(row['horizon'])} ahead from {words.years(row['history'])} of data {ends} "
+        f"{words.beyond(params)} the {words.bound(params)} {delivered(row, params.alpha, 'time')}"
+        f"{kept(row, params.alpha) * (status == 'green')}."
     )
-    details = [_frequency(params, row), _unshifted(row)]
+    details = [_frequency(params, row), _unshifted(params, row)]
     if status == "green":
         prudent = "The bound is wider than the promise needs." * (ratio < OVER_PRUDENT)
         details += [prudent, "This pass holds only if inflation really follows this model."]
@@ -49,7 +39,7 @@ def _promise(params: ProjectionParams, tables: Tables) -> Finding:
         id="projection_promise",
         status=status,
         headline=headline,
-        detail=" ".join(filter(None, [*details, NOISE * open_to_noise])),
+        detail=sentences(*details, UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
         open_to_noise=open_to_noise,
@@ -59,19 +49,14 @@ def _promise(params: ProjectionParams, tables: Tables) -> Finding:
 
 
 def _frequency(params: ProjectionParams, row: Row) -> str:
-    promised = wording.figure(1000 * params.alpha, 2)
-    if row["exceedance"] < words.RAREST:
-        return f"In no case tested is the bound likely ever to be broken, where {promised} in 1,000 is promised."
-    noise = wording.figure(1000 * max(NOISE_REACH * row["exceedance_se"], row["exceedance"] / 1000), 1)
-    return (
-        f"This is the worst case tested: the bound is broken in {wording.figure(1000 * row['exceedance'], 2)} of "
-        f"1,000 futures, against {promised} promised (simulation noise: within {noise})."
-    )
+    if is_negligible(row["exceedance"], params.alpha):
+        return "In every case tested, the bound would almost never be broken."
+    return f"This is the worst case tested: the bound is broken {frequency(row, params.alpha, 'future')}."
 
 
-def _unshifted(row: Row) -> str:
+def _unshifted(params: ProjectionParams, row: Row) -> str:
     chance = row.get("exceedance_unshifted")
-    return "" if chance is None else f"Without the shift it would be broken {words.odds(chance, times=True)}."
+    return "" if chance is None else f"Without the shift it would be broken {odds(chance, params.alpha, 'time')}."
 
 
 def _cure(params: ProjectionParams, tables: Tables, row: Row) -> str:
@@ -85,8 +70,8 @@ def _cure(params: ProjectionParams, tables: Tables, row: Row) -> str:
     fan = tables["fan"].filter(horizon=row["horizon"], measure=row["measure"]).row(0, named=True)
     subject, told = ("prices", words.price_change) if row["measure"] == "index" else ("inflation of", words.growth)
     return (
-        f"{cure} On this file, that moves the {params.tail} bound from {subject} {told(fan['percentile'])} "
-        f"to {told(fan['widened'])}."
+        f"{cure} On this file, the {params.tail} bound would then be {subject} {told(fan['widened'])}, "
+        f"and not {told(fan['percentile'])}."
     )
 
 
@@ -114,9 +99,10 @@ def _reversion_by_chance(walk: Row) -> Finding:
     return Finding(
         id="spurious_reversion",
         status="info",
-        headline=f"Given {words.years(walk['history'])} of data with no mean reversion at all, the usual test finds "
-        f"some {wording.percent(walk['share_significant'])} of the time.",
-        detail=f"{_scores(walk)} A random walk's persistence is 1, and is fitted as "
+        headline=f"Given {words.years(walk['history'])} of figures that only drift, the usual test wrongly finds them "
+        f"returning to a long-run level {wording.percent(walk['share_significant'])} of the time.",
+        detail="Such figures are a random walk, and the test is for mean reversion. "
+        f"{_scores(walk)} A random walk's persistence is 1, and is fitted as "
         f"{wording.figure(walk['mean_persistence'], 2)} on average. Mean reversion that is not there makes a long "
         "projection far too narrow. Give an inflation history to test your own.",
         chart="reversion",
@@ -128,16 +114,16 @@ def _own_reversion(params: ProjectionParams, fitted: Row) -> Finding:
     rule, shortfall = REVERSION.under(params), fitted["reversion_t"] - fitted["critical_t"]
     status, span = rule.grade(shortfall), words.years(fitted["history"])
     if status != "green":
-        headline = f"These {span} cannot tell mean reversion from a random walk."
-        meaning = "If inflation is a random walk, the projection is far narrower than it should be."
+        headline = f"These {span} cannot show that inflation returns to a long-run level, as the projection assumes."
+        meaning = "If inflation only drifts, as a random walk does, the projection is far narrower than it should be."
     else:
-        strength = "more than a random walk would by chance" if shortfall < 0 else "within the allowance chosen"
+        strength = "more firmly than chance would explain" if shortfall < 0 else "though it could be chance"
         headline = f"These {span} show inflation returning towards {words.growth(fitted['mean'])} a year, {strength}."
         meaning = "That is evidence of mean reversion in the past, and not that the mean will stay where it was."
     open_to_noise = rule.open_to_noise(shortfall, fitted["critical_t_se"])
     detail = (
         f"The fitted persistence is {wording.figure(fitted['persistence'], 2)}, where 1 is a random walk, and the "
-        f"history scores {wording.figure(fitted['reversion_t'])}. {_scores(fitted)} {meaning} {NOISE * open_to_noise}"
+        f"history scores {wording.figure(fitted['reversion_t'])}. {_scores(fitted)} {meaning} {UNSETTLED * open_to_noise}"
     )
     return Finding(
         id="spurious_reversion",

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from engine.ersatz.params import HIGHEST_CONFIDENCE, alpha_of
+from engine.ersatz.params import Level, alpha_of
 from engine.ersatz.series import SeriesParams
 from engine.params import EXPERT, Control
 
@@ -28,9 +28,7 @@ class ProjectionParams(SeriesParams):
         title="Years ahead",
         description="How far out to test the projection.",
     )
-    confidence: float = Field(
-        0.99, gt=0.5, le=HIGHEST_CONFIDENCE, title="Confidence", description="Of the bound: 0.99 promises 1 in 100."
-    )
+    confidence: Level = Field(0.99, title="Confidence", description="Of the bound: 0.99 promises 1 in 100.")
     tail: Annotated[Literal["lower", "upper"], Control(labels=TAILS)] = Field(
         "lower", title="The danger is", description="Which side of the projection has the bound to be tested."
     )

@@ -6,7 +6,7 @@ from engine.ersatz import series
 from engine.ersatz.projection import charts, findings, tables
 from engine.ersatz.projection.examples import inflation_history
 from engine.ersatz.projection.params import ProjectionParams
-from engine.ersatz.rules import PROMISE
+from engine.ersatz.rules import PROMISE, REVERSION
 from engine.study import Input, Live, Study, TableSpec
 
 # Rough seconds of one core, for each history: to generate a year, to fit it, to project one, and to test a bound.
@@ -59,7 +59,7 @@ STUDY = Study(
         "rates": TableSpec("The history, as log growth"),
         "walk_ratios": TableSpec("The scores of random walks", simulated=("share",)),
     },
-    rules=(PROMISE, findings.REVERSION),
+    rules=(PROMISE, REVERSION),
     inputs=(INFLATION,),
     live=(
         Live("mean_shift", -0.03, 0.03, step=0.0025, percent=True),

@@ -7,9 +7,9 @@ import polars as pl
 
 from engine import wording
 from engine.charts import Axis, Chart, Heatmap, Panel
-from engine.ersatz.exceedance import words
-from engine.ersatz.exceedance.bars import breach_axis, method_bars
-from engine.ersatz.robustness.findings import chart_id, is_within, standard_words, worst_row
+from engine.ersatz import words
+from engine.ersatz.bars import breach_bars, breaches_listed
+from engine.ersatz.robustness.findings import chart_id, standard_words, worst_row
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.ersatz.worlds import data_words
 from engine.findings import Finding
@@ -30,10 +30,10 @@ def describe(params: RobustnessParams, tables: Tables, findings: Sequence[Findin
 def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) -> Chart:
     grid = tables["grid"].filter(pl.col("method") == str(name))
     rows = [part.rows(named=True) for part in grid.partition_by("reference")]
-    worst, method = worst_row(tables, name), params.method(name).name_in_text
+    worst, method = worst_row(tables, name), "our method" if name == params.methods[0] else params.the_method(name)
 
     def text(cell: words.Row) -> str:
-        odds = words.odds(params, cell, target=params.allowed)
+        odds = words.delivered(cell, params.allowed)
         odds = "almost never" if odds.startswith("under") else odds
         if len(params.histories) > ROOMY:
             odds = odds.removeprefix("1 in ").replace(" in 100", "%").replace("almost never", "∞")
@@ -48,8 +48,8 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
         high=1,
         texts=tuple(tuple(map(text, row)) for row in rows),
     )
-    odds = words.odds(params, worst, target=params.allowed)
-    verdict = "misses" if not holds else "holds" if is_within(params, worst) else "comes close to"
+    odds = words.delivered(worst, params.allowed)
+    verdict = "misses" if not holds else "holds" if words.is_within(worst, params.allowed) else "comes close to"
     unit = " (1 in …)" * (len(params.histories) > ROOMY)
     lengths = Axis(
         title=f"{params.period.capitalize()}s in the history", categories=tuple(f"{n:,}" for n in params.histories)
@@ -57,8 +57,8 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
     models = Axis(categories=tuple(row[0]["reference"] for row in rows))
     return Chart(
         id=chart_id(params, name),
-        title=f"At its worst the {method} method delivers {odds}, and {verdict} {standard_words(params)}",
-        subtitle=f"How often its {words.promise(params)} estimate is beaten{unit}"
+        title=f"At its worst {method} delivers {odds}, and {verdict} {standard_words(params)}",
+        subtitle=f"How often its {params.promise} estimate is beaten{unit}"
         ", by the true model. Plum is worse than the standard; ◆ is the worst",
         summary=f"Each row is a model that might be true. White cells just meet {standard_words(params)}, teal ones "
         f"are safer, and plum ones are beaten more often. The worst is “{worst['reference']}” with "
@@ -71,18 +71,15 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
 
 def _worst_cases(params: RobustnessParams, tables: Tables, holders: int) -> Chart:
     rows = [worst_row(tables, name) for name in params.methods]
-    odds = [words.odds(params, row, target=params.allowed) for row in rows]
     who = wording.sentence_case(wording.count(holders, "method", words=True)) if holders else "No method here"
-    delivered = wording.listing(f"{text} for {words.title(params, row)}" for row, text in zip(rows, odds, strict=True))
-    axis, lengths = breach_axis(params, rows, params.allowed), [1000 * row["exceedance"] for row in rows]
-    allowed = 1000 * params.allowed
     return Chart(
         id="worst_case",
         title=f"{who} {'pass' if holders > 1 else 'passes'} in every case tried, against {standard_words(params)}",
         subtitle=f"Each method's worst case over {wording.count(len(params.references), 'model', words=True)} "
         f"and {wording.count(len(params.histories), 'length', words=True)} of history",
-        summary=f"How often each method's estimate is beaten at worst: {delivered}. "
+        summary="How often each method's estimate is beaten at worst: "
+        f"{breaches_listed(params, rows, params.allowed)}. "
         "A bar that passes the line is beaten more often than the standard allows.",
         table="worst_case",
-        panels=(method_bars(params, axis, lengths, odds, allowed, f"Standard: {wording.figure(allowed, 2)}"),),
+        panels=(breach_bars(params, rows, params.allowed, "Standard"),),
     )

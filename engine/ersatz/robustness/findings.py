@@ -3,12 +3,12 @@
 import polars as pl
 
 from engine import wording
-from engine.ersatz.exceedance import words
-from engine.ersatz.exceedance.words import Row
+from engine.ersatz import words
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.ersatz.rules import PROMISE
+from engine.ersatz.words import Row
 from engine.ersatz.worlds import data_words
-from engine.findings import NOISE_REACH, Finding
+from engine.findings import Finding
 from engine.study import Tables
 
 
@@ -22,12 +22,7 @@ def worst_row(tables: Tables, name: str) -> Row:
 
 
 def standard_words(params: RobustnessParams) -> str:
-    return f"the {wording.one_in(params.allowed).replace(' ', '-')} standard"
-
-
-def is_within(params: RobustnessParams, worst: Row) -> bool:
-    """A green may lie a little beyond the standard, and must not then be said to hold it."""
-    return bool(worst["exceedance"] <= params.allowed + words.leeway(worst, params.allowed))
+    return f"the {words.promise(params.allowed)} standard"
 
 
 def chart_id(params: RobustnessParams, name: str) -> str:
@@ -46,14 +41,13 @@ def _robust(params: RobustnessParams, name: str, tables: Tables) -> Finding:
         details.append(
             f"Adding a fixed {params.money(needed)} to every estimate would hold the standard in every case."
         )
-    if failed := int(grid["failed_fits"].sum()):
-        details.append(words.failures(failed))
+    details.append(words.failures(int(grid["failed_fits"].sum())))
     details.append("The models have no weights, so the worst counts, never an average. Any left out could be worse.")
     return Finding(
         id=f"robust_{name}",
         status=status,
         headline=_headline(params, worst, holds=status == "green"),
-        detail=" ".join(filter(None, [*details, words.UNSETTLED * open_to_noise])),
+        detail=words.sentences(*details, words.UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
         for_comparison=name != params.methods[0],
@@ -65,32 +59,31 @@ def _robust(params: RobustnessParams, name: str, tables: Tables) -> Finding:
 
 
 def _headline(params: RobustnessParams, worst: Row, *, holds: bool) -> str:
-    estimate = f"the {params.method(worst['method']).name_in_text} {words.promise(params)} estimate"
-    odds, standard = words.odds(params, worst, params.period, params.allowed), standard_words(params)
+    name, several = worst["method"], len(params.references) > 1
+    whose = "our" if name == params.methods[0] else f"{params.the_method(name)}'s"
+    estimate = f"{whose} {params.promise} estimate"
+    odds, standard = words.delivered(worst, params.allowed, params.period), standard_words(params)
     models = wording.spelt(len(params.references))
     if not holds:
-        among = f", the worst of {models} tried" * (len(params.references) > 1)
-        return (
-            f"With {data_words(worst['history'], params.period)}, {estimate} is beaten {odds} "
-            f"under the model “{worst['reference']}”{among}: it misses {standard}."
-        )
+        world = f"Under the worst of {models} possible models" if several else "Under the one model tried"
+        miss = f", which misses {standard}" * (params.allowed != params.alpha)
+        return f"{world}, with {data_words(worst['history'], params.period)}, {estimate} is beaten {odds}{miss}."
     shortest, longest = params.histories[0], params.histories[-1]
     data = data_words(longest, params.period)
     data = data if shortest == longest else f"{shortest:,} to {longest:,} {data.partition(' ')[2]}"
-    world = f"Whichever of these {models} models is true" if len(params.references) > 1 else "If this one model is true"
-    within = "within" if is_within(params, worst) else "close to"
+    world = f"Whichever of {models} models is true" if several else "Under the one model tried"
+    within = "within" if words.is_within(worst, params.allowed) else "close to"
     bound = "" if odds.startswith("under") else "at most "
     return f"{world}, with {data} {estimate} is beaten {bound}{odds}, {within} {standard}."
 
 
 def _worst_case(params: RobustnessParams, worst: Row) -> str:
-    found, allowed = (wording.figure(1000 * chance, 2) for chance in (worst["exceedance"], params.allowed))
-    noise = wording.figure(1000 * max(NOISE_REACH * worst["exceedance_se"], worst["exceedance"] / 1000), 1)
-    if words.is_negligible(params, worst["exceedance"]):
-        return "Capital set this way would almost never run out in any case tried."
+    capital = f"capital set by {params.the_method(worst['method'])}"
+    if words.is_negligible(worst["exceedance"], params.allowed):
+        return f"In every case tried, {capital} would almost never run out."
     return (
-        f"The worst case is “{worst['reference']}” with {data_words(worst['history'], params.period)}: capital would "
-        f"run out in {words.in_1000(params, found)}, against {allowed} allowed (simulation noise: within {noise})."
+        f"The worst case is “{worst['reference']}” with {data_words(worst['history'], params.period)}: {capital} "
+        f"would run out {words.frequency(worst, params.allowed, params.period, 'allowed')}."
     )
 
 
@@ -102,4 +95,5 @@ def _other_cases(params: RobustnessParams, grid: pl.DataFrame) -> str:
     longest_missed = max(row["history"] for row in missed)
     enough = next((length for length in params.histories if length > longest_missed), None)
     cure = f"; with {data_words(enough, params.period)} it passes in every model" if enough else ""
-    return f"It misses the standard in {len(missed)} of the {grid.height} cases{cure}."
+    some = f"{wording.spelt(len(missed))} of the" if len(missed) < grid.height else "every one of the"
+    return f"It misses the standard in {some} {wording.spelt(grid.height)} cases{cure}."

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from engine.ersatz.exceedance import trial as trials
-from engine.ersatz.exceedance.plans import plan_for
-from engine.ersatz.exceedance.trial import Trial
+from engine.ersatz.exceedance.trial import Trial, plan_for
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.simulation import Job
 from engine.study import Loaded, Tables

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -47,21 +48,29 @@ def test_a_true_family_gives_even_p_values(family):
     assert np.mean(p_values) == pytest.approx(0.5, abs=0.1)
 
 
-def test_a_very_long_history_is_judged_as_statsmodels_judges_it():
-    losses = np.random.default_rng(3).standard_normal(60_000)
-    result = run("normal", losses)
+def test_a_long_history_is_judged_as_statsmodels_judges_it():
+    # The longest that its table was simulated for.
+    losses = np.random.default_rng(3).standard_t(25, 1600)
 
-    assert result.p_value == pytest.approx(peer_lilliefors(losses)[1], abs=0.06)
-    assert result.p_value_naive == pytest.approx(stats.kstwo.sf(result.ks, len(losses)), abs=1e-5)
+    assert run("normal", losses, trials=9999).p_value == pytest.approx(peer_lilliefors(losses)[1], abs=0.025)
 
 
-@pytest.mark.parametrize("family", ["gpd", "logistic"])
+def test_the_naive_p_value_of_a_very_long_history_is_scipys():
+    result = run("normal", np.random.default_rng(3).standard_normal(60_000), trials=99)
+
+    assert result.p_value_naive == pytest.approx(stats.kstwo.sf(result.ks, 60_000), abs=1e-5)
+
+
+@pytest.mark.parametrize("family", CURVES)
 def test_shorter_samples_stand_in_for_a_long_history(family, monkeypatch):
-    losses = CURVES[family].draw(np.random.default_rng(5), (1000, 1), 0.2)[:, 0]
+    losses, curve = CURVES[family].draw(np.random.default_rng(5), (800, 1), 0.2)[:, 0], CURVES[family]
+    monkeypatch.setitem(CURVES, family, replace(curve, longest_sample=800))
     full = run(family, losses, trials=1999)
-    monkeypatch.setattr(lilliefors, "LONGEST_SAMPLE", 200)
+    monkeypatch.setitem(CURVES, family, replace(curve, longest_sample=160))
+    short = run(family, losses, trials=9999)
 
-    assert run(family, losses, trials=9999).p_value == pytest.approx(full.p_value, abs=4 * full.p_value_se)
+    assert short.p_value == pytest.approx(full.p_value, abs=4 * full.p_value_se)
+    assert short.p_value_se > np.sqrt(short.p_value * (1 - short.p_value) / 9999)
 
 
 def test_the_p_value_is_never_zero():

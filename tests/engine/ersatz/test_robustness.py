@@ -30,7 +30,7 @@ def test_the_grid_and_the_worst_case_match_the_closed_form():
     assert worst.select("history", "reference").rows() == [(10, "wild"), (40, "wild")]
     assert worst["robust_confidence"].to_list() == pytest.approx([1 - exact(r) for r in worst.rows(named=True)], 1e-3)
     assert (finding.status, finding.amount) == ("red", 1000 * grid["residual_var"].max())
-    assert "ten years of data, the plug-in 1-in-200 estimate is beaten 1 year in 23" in finding.headline
+    assert "ten years of data, our 1-in-200 estimate is beaten 1 year in 23" in finding.headline
     assert result.charts[0].panels[0].marks[0].texts[1][0] == "1 in 23 ◆"
 
 

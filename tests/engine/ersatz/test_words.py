@@ -9,6 +9,7 @@ import engine
 from engine.ersatz.exceedance.what_if import banner, rivals, what_if_trials
 from engine.ersatz.methods import METHODS
 from engine.ersatz.references import FAMILIES, Reference
+from engine.ersatz.words import odds
 from engine.ersatz.worlds import WORLDS
 from engine.runner import prepare
 
@@ -98,6 +99,27 @@ def test_signed_losses_are_cured_by_their_margin():
     assert "its margin over the average loss would have to be" in result.findings[0].headline
     assert banner(result).uplift in ("+39%", "+40%")  # 39.48%, by Student's t
     assert "margin" in banner(result).uplift_words
+
+
+def test_a_green_a_little_beyond_the_promise_is_not_said_to_keep_it():
+    # (1 + ln 200 / 100)^-100 is 1.145 times the promise.
+    finding = run(methods=["exp_plugin"], history=100).findings[0]
+
+    assert (finding.status, finding.headline.endswith("close to the promise.")) == ("green", True)
+
+
+def test_a_change_for_the_better_is_not_blamed_for_a_broken_promise():
+    finding = run(reference={"future_scale": 0.99}).findings[0]
+
+    assert (finding.status, "scarce data" in finding.detail) == ("red", True)
+
+
+@pytest.mark.parametrize(
+    ("chance", "said"),
+    [(0.205, "1 year in 5"), (0.225, "1 year in 4.4"), (0.4, "40 years in 100"), (0.999, "over 99 years in 100")],
+)
+def test_odds_are_as_round_as_is_true(chance, said):
+    assert odds(chance, 0.005, "year") == said
 
 
 def test_over_prudence_is_green_and_is_mentioned():

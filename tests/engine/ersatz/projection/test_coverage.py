@@ -132,5 +132,5 @@ def test_the_headline_tells_the_worst_row_and_its_side():
     upper = engine.run("projection", tail="upper", histories=[1000], horizons=[1], trials=1).findings[0]
 
     assert (promise.status, reversion.status, upper.status) == ("red", "info", "green")
-    assert "ten years, prices 20 years out end below the 1-in-100 lower bound 1 time in 5" in promise.headline
+    assert "20 years ahead from ten years of data end below the 1-in-100 lower bound 1 time in 5" in promise.headline
     assert "above the 1-in-100 upper bound" in upper.headline

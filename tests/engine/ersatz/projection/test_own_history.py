@@ -43,7 +43,7 @@ def test_reversion_is_judged_at_the_files_own_length_whatever_the_histories():
     assert long.tables["fitted"]["critical_t"][0] == pytest.approx(-2.90, abs=0.12)  # MacKinnon (2010)
     assert long.tables["random_walk"]["history"].to_list() == [10]
     assert (long.findings[1].status, walk.findings[1].status) == ("green", "amber")
-    assert walk.findings[1].headline == "These 12 years cannot tell mean reversion from a random walk."
+    assert walk.findings[1].headline.startswith("These 12 years cannot show that inflation returns")
 
 
 @pytest.mark.parametrize(

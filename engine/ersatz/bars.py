@@ -3,18 +3,35 @@
 import math
 from collections.abc import Sequence
 
+from engine import wording
 from engine.axes import round_up
 from engine.charts import Axis, Bars, Colour, Label, Panel, Yardstick
-from engine.ersatz.exceedance.words import Row
 from engine.ersatz.params import PromiseParams
+from engine.ersatz.words import Row, delivered
 
 
-def breach_axis(params: PromiseParams, rows: list[Row], alpha: float) -> Axis:
-    """It reaches four times the promise, and grows only by doubling. There is room for the words beside a bar."""
-    least = round_up(4000 * alpha)
-    needed = 1250 * max(row["exceedance"] for row in rows)
-    high = min(1250, least * 2 ** math.ceil(math.log2(max(needed / least, 1))))
+def steady_top(promised: float, needed: float) -> float:
+    """An axis reaches four times the promise and grows only by doubling, so that it holds still in a what-if."""
+    least = round_up(4 * promised)
+    return least * 2.0 ** math.ceil(math.log2(max(needed / least, 1)))
+
+
+def breach_axis(params: PromiseParams, rows: Sequence[Row], alpha: float) -> Axis:
+    """There is room for the words beside a bar."""
+    high = min(1250, steady_top(1000 * alpha, 1250 * max(row["exceedance"] for row in rows)))
     return Axis(title=f"{params.period.capitalize()}s in 1,000 that capital runs out", low=0, high=high)
+
+
+def breach_bars(params: PromiseParams, rows: Sequence[Row], alpha: float, rule: str) -> Panel:
+    """How often each method is beaten, against a line at `alpha` that is named `rule`."""
+    lengths, texts = [1000 * row["exceedance"] for row in rows], [delivered(row, alpha) for row in rows]
+    line = f"{rule}: {wording.figure(1000 * alpha, 2)}"
+    return method_bars(params, breach_axis(params, rows, alpha), lengths, texts, 1000 * alpha, line)
+
+
+def breaches_listed(params: PromiseParams, rows: Sequence[Row], alpha: float) -> str:
+    """The same bars in words."""
+    return wording.listing(f"{delivered(row, alpha)} for {params.method(row['method']).title}" for row in rows)
 
 
 def method_bars(
