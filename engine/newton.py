@@ -1,6 +1,6 @@
 """Maximum likelihood by Newton's method, given analytic derivatives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 
-# From parameters to the log-likelihood, its gradient and its Hessian.
-Objective = Callable[[Floats], tuple[float, Floats, Floats]]
+# A log-likelihood, its gradient and its Hessian.
+Derivatives = tuple[float, Floats, Floats]
+Objective = Callable[[Floats], Derivatives]
 
 MOST_STEPS = 200
 MOST_HALVINGS = 60
@@ -44,19 +45,22 @@ class _Point(NamedTuple):
     information: Floats
 
 
-def maximise(objective: Objective, start: ArrayLike) -> Maximum:
-    """Climb from `start`. The objective may overflow or be NaN away from the maximum."""
+def maximise(objective: Objective, start: ArrayLike, *, most_trials: int = MOST_STEPS * MOST_HALVINGS) -> Maximum:
+    """Climb from `start`. The objective may overflow or be NaN away from the maximum.
+
+    Where it is costly, `most_trials` limits the points tried, and a search that uses them all has not converged.
+    """
     parameters = np.array(start, dtype=np.float64)
     unknown = np.full((parameters.size, parameters.size), np.nan)
     point = _evaluate(objective, parameters)
     if point is None:
         return Maximum(parameters, -np.inf, unknown, converged=False)
 
-    converged = False
+    converged, trials = False, iter(range(most_trials - 1))
     root, definite = _inverse_root(point.information)
     for _ in range(MOST_STEPS):
         slope = point.gradient @ root
-        higher = _climb(objective, point, root @ slope)
+        higher = _climb(objective, point, root @ slope, trials)
         if higher is None:
             break
         point, earlier_root = higher, root
@@ -76,10 +80,10 @@ def _evaluate(objective: Objective, parameters: Floats) -> _Point | None:
     return None
 
 
-def _climb(objective: Objective, point: _Point, step: Floats) -> _Point | None:
+def _climb(objective: Objective, point: _Point, step: Floats, trials: Iterator[int]) -> _Point | None:
     """Halve the step until it loses no more than rounding could explain."""
     lowest = point.log_likelihood - 1e-7 - 1e-12 * abs(point.log_likelihood)
-    for halvings in range(MOST_HALVINGS):
+    for halvings, _ in zip(range(MOST_HALVINGS), trials, strict=False):
         trial = _evaluate(objective, point.parameters + step / 2.0**halvings)
         if trial is not None and trial.log_likelihood >= lowest:
             return trial

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from engine import wording
 from engine.arrays import Bools, Floats, Ints
-from engine.mortality.arrays import NEVER, YEAR, day_number
 from engine.mortality.columns import ALIVE, DEAD, OTHER
+from engine.mortality.dates import NEVER, YEAR, day_number
 from engine.mortality.extract import Ages, Dates, Extract
 from engine.mortality.merging import Payments, merge
 from engine.mortality.params import ExtractParams
-from engine.mortality.risk_sets import Spells
+from engine.mortality.risk_sets import Spells, from_the_end
 
 FAULTS = ("unreadable", "duplicate", "missing_end_date", "date_order", "implausible_age")
 REASONS = ("used", *FAULTS, "merged", "no_exposure")
@@ -55,6 +56,15 @@ class Calendar:
     exit: Ints
     payments: Payments
 
+    def by_day(self, days: Ints, weights: Floats | None = None) -> Ints:
+        """Totals for each day, from the eve of the window to its last."""
+        eve = self.first_day - 1
+        return np.bincount(np.subtract(days, eve, dtype=np.intp), weights, self.last_day - eve + 1)
+
+    def in_view(self, weights: Floats | None = None) -> Ints:
+        """Totals on each of those days over the rows with entry < day <= exit."""
+        return from_the_end(self.by_day(self.exit, weights) - self.by_day(self.entry, weights))
+
 
 @dataclass(frozen=True)
 class Ledger:
@@ -71,6 +81,13 @@ class Ledger:
     dead_on_entry: Ints
     calendar: Calendar | None
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def outcome(self) -> Ints:
+        """Each row's status when the window closes: one that ends after that is alive."""
+        if not self.calendar:
+            return self.status
+        return self.status * (self.calendar.payments.end <= self.calendar.last_day)
 
     def tables(self, used: Bools) -> dict[str, pl.DataFrame]:
         """`row_accounting` and `rejected_rows`, once a start age has left only `used` of the observed rows."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats, Ints
 from engine.findings import Rule, Status
 from engine.mortality import accounting, identity, rules
-from engine.mortality.accounting import Calendar, Ledger
-from engine.mortality.arrays import YEAR, as_date, new_years_days
+from engine.mortality.accounting import Ledger
 from engine.mortality.columns import DEAD
+from engine.mortality.dates import YEAR, as_date, new_years_days
+from engine.mortality.deviance import deviances
 from engine.mortality.extract import Dates
 from engine.mortality.risk_sets import RiskSet, log_rank
 from engine.params import Params
@@ -161,13 +161,13 @@ def bulk_transfer(ledger: Ledger, rule: Rule) -> Check:
     calendar, dates = ledger.calendar, ledger.extract.times
     if not (calendar and isinstance(dates, Dates)):
         return NO_COLUMNS
-    left = ledger.observed & (ledger.status > DEAD) & (calendar.payments.end <= calendar.last_day)
+    left = ledger.observed & (ledger.outcome > DEAD)
     joined = ledger.observed & (dates.transfer_in == calendar.entry) & (calendar.entry >= calendar.first_day)
     found = []
     for sign, days in (("out", calendar.exit[left]), ("in", calendar.entry[joined])):
-        moves = _by_day(calendar, days)
+        moves = calendar.by_day(days)
         if moves.max() >= rule["rows"]:
-            bulk = moves * ((moves >= rule["rows"]) & (moves / np.maximum(_in_view(calendar), 1) >= rule["share"]))
+            bulk = moves * ((moves >= rule["rows"]) & (moves / np.maximum(calendar.in_view(), 1) >= rule["share"]))
             found.append((int(bulk.max()), as_date(calendar.first_day - 1 + bulk.argmax()).isoformat(), sign))
     rows, day, sign = max(found, key=lambda move: move[0], default=(0, "", ""))
     return Check("amber", rows, day, sign) if rows else Check("green")
@@ -182,8 +182,8 @@ def missing_deaths(ledger: Ledger, rule: Rule) -> Check:
     centre, slope = (calendar.first_day + calendar.last_day) / 2, 0.1 / YEAR
     days = np.arange(calendar.first_day - 1, calendar.last_day + 1)
     lives = np.exp(slope * (centre - calendar.birth)) * ledger.observed
-    weight = np.cumsum(_in_view(calendar, lives) * np.exp(slope * (days - centre)))
-    deaths = np.cumsum(_by_day(calendar, calendar.exit[ledger.spells.dead]))
+    weight = np.cumsum(calendar.in_view(lives) * np.exp(slope * (days - centre)))
+    deaths = np.cumsum(calendar.by_day(calendar.exit[ledger.spells.dead]))
 
     splits = new_years_days(calendar.first_day, calendar.last_day)
     share = weight[splits - calendar.first_day] / weight[-1]
@@ -192,25 +192,9 @@ def missing_deaths(ledger: Ledger, rule: Rule) -> Check:
         return Check("green")
     splits, p = splits[inside], share[inside]
     before, total = deaths[splits - calendar.first_day], deaths[-1]
-    deviance = _deviance(before, total * p) + _deviance(total - before, total * (1 - p))
+    deviance = deviances(before, total * p) + deviances(total - before, total * (1 - p))
     with np.errstate(divide="ignore"):
         ratio = (before / p) / ((total - before) / (1 - p))
     fired = (ratio < rule["ratio"]) & (deviance > rule["deviance"])
     split = np.argmax(deviance * fired if fired.any() else deviance)
     return Check("red" if fired.any() else "green", float(ratio[split]), as_date(splits[split]).isoformat())
-
-
-def _deviance(actual: Ints, expected: Floats) -> Floats:
-    return np.asarray(2 * actual * np.log(np.maximum(actual, 1) / expected))
-
-
-def _by_day(calendar: Calendar, days: Ints, weights: Floats | None = None) -> Floats:
-    """Totals for each day, from the one before the window to its last."""
-    before = calendar.first_day - 1
-    return np.bincount(days - before, weights, calendar.last_day - before + 1).astype(float)
-
-
-def _in_view(calendar: Calendar, weights: Floats | None = None) -> Floats:
-    """Those with entry < day <= exit. Summed from the end, where weights are smallest, to keep the precision."""
-    net = _by_day(calendar, calendar.exit, weights) - _by_day(calendar, calendar.entry, weights)
-    return np.cumsum(net[::-1])[::-1]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats, Ints
-from engine.mortality.arrays import YEAR, day_number
+from engine.mortality.dates import YEAR, day_number
 
 Fault = Literal[
     "scrambled_sex",

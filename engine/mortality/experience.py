@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,15 +14,13 @@ from engine.errors import InputError
 from engine.memory import Memory
 from engine.mortality import accounting, audit, grouping, refusals, rules
 from engine.mortality.accounting import Ledger
-from engine.mortality.arrays import as_date, month_ends
+from engine.mortality.dates import as_date, month_ends
+from engine.mortality.design import Design
 from engine.mortality.extract import Dates, Extract
 from engine.mortality.grouping import Groups
 from engine.mortality.params import ExtractParams
-from engine.mortality.risk_sets import RiskSet, risk_sets
+from engine.mortality.risk_sets import RiskSet, merged, risk_sets
 from engine.study import Tables, TableSpec
-
-if TYPE_CHECKING:
-    from engine.mortality.factors import Design
 
 # The params that the accounting, the refusals and the audit depend on.
 WINDOW = {
@@ -57,18 +56,31 @@ class Experience:
     in_force: pl.DataFrame
     groupings: Memory[tuple[Groups, Sequence[RiskSet]]] = field(default_factory=lambda: Memory(1))
     starts: Memory[RowsUsed] = field(default_factory=lambda: Memory(1))
-    pooled: Memory[RiskSet] = field(default_factory=lambda: Memory(1))
     # Room for each leading part of the longest list of factors.
-    designs: "Memory[Design]" = field(default_factory=lambda: Memory(MOST_FACTORS + 2))
+    designs: Memory[Design] = field(default_factory=lambda: Memory(MOST_FACTORS + 2))
     # The graduation's fits and small tables.
     graduations: Memory[Any] = field(default_factory=lambda: Memory(300))
     # The timeline's last model of this window.
     fits: Memory[Any] = field(default_factory=lambda: Memory(1))
 
+    @cached_property
+    def pooled(self) -> RiskSet:
+        """All lives together."""
+        spells = self.ledger.spells
+        if not self.sexes:
+            return risk_sets(spells, np.zeros(len(spells.exit), np.int8), 1)[0]
+        return RiskSet(*map(merged, zip(*((sex.entries, sex.exits, sex.deaths) for sex in self.sexes), strict=True)))
+
+    def refuse_wiped_pensions(self, columns: Sequence[str], param: str) -> None:
+        if {"pension", "pension_band"} & set(columns) and self.checks["pension_on_deaths"].status == "red":
+            raise InputError(
+                "The pension is zero or blank far more often for the dead than for the living, so small pensions "
+                f"would seem to shorten life. Take pension and pension_band out of {param}, or correct the file."
+            )
+
     def grouped(self, names: Sequence[str], params: ExtractParams) -> tuple[Groups, Sequence[RiskSet]]:
         columns = tuple(dict.fromkeys(grouping.resolve(self.ledger.extract, name) for name in names))
-        if {"pension", "pension_band"} & set(columns) and self.checks["pension_on_deaths"].status == "red":
-            raise grouping.wiped_pensions("group_by")
+        self.refuse_wiped_pensions(columns, "group_by")
 
         def split() -> tuple[Groups, Sequence[RiskSet]]:
             groups = grouping.group(self.ledger, columns, params.pension_bands)

@@ -13,8 +13,8 @@ from engine.arrays import Bools, Floats, Ints
 from engine.errors import Choice, InputError, Question
 from engine.memory import Memory
 from engine.mortality import identity
-from engine.mortality.arrays import NEVER, day_number
 from engine.mortality.columns import ALIVE, DEAD, OTHER, TITLES
+from engine.mortality.dates import NEVER, day_number
 from engine.reading.spec import Limits
 
 if TYPE_CHECKING:

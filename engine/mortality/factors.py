@@ -1,20 +1,10 @@
-"""Risk factors as the terms of a model, for the rows used beyond a start age.
+"""A model's design from the columns of an extract, and the refusal of any factor whose effect cannot be estimated.
 
-    seen = experience(extract, params)
-    require_whole_history(seen, params)
-    start_age = default_start_age(seen, params)  # or 0, for every observed row
-    model = design(seen, params, ["sex", "region", "pension"], start_age)
-
-Lives with the same levels share a cell, so a fit on text factors needs only `model.cell_terms` and `model.risk_sets`,
-and costs the same for any number of lives. Numeric factors vary within a cell, and are in `model.numbers`. They are
-standardised for fitting: divide a fitted coefficient by `model.scales` to report it, and take the sum of those times
-`model.centres` off the intercept. Designs are remembered, so ask for each leading part of the factors freely.
+Designs are remembered, so ask for each leading part of the factors freely.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 
 import numpy as np
 
@@ -22,133 +12,13 @@ from engine import wording
 from engine.arrays import Floats, Ints
 from engine.errors import InputError, LimitError, Question
 from engine.mortality import grouping, thinness
+from engine.mortality.design import Design, Factor, Lives
 from engine.mortality.experience import MOST_FACTORS, Experience
 from engine.mortality.extract import Extract
 from engine.mortality.params import ExtractParams
-from engine.mortality.risk_sets import RiskSet, Spells, risk_sets
-from engine.mortality.terms import Moves, Terms, in_years, merged
+from engine.mortality.risk_sets import Spells
 
 MOST_CELLS = 1000
-
-
-@dataclass(frozen=True)
-class Lives:
-    """The rows used. Every other array here has an element for each of `rows`, their positions in the extract."""
-
-    start_age: float
-    rows: Ints
-    # Entry ages as observed, and so perhaps below the start age. `spells.dead` holds positions among `rows`.
-    spells: Spells
-
-    @cached_property
-    def entry_age(self) -> Floats:
-        """In years, raised to the start age."""
-        return np.maximum(in_years(self.spells.entry), self.start_age)
-
-    @cached_property
-    def exit_age(self) -> Floats:
-        return in_years(self.spells.exit)
-
-
-@dataclass(frozen=True)
-class Factor:
-    """A text factor has `levels`, the baseline first, and each life's position among them.
-
-    A numeric one has standardised `values`. Its blanks stand at the mean, with a level `unknown` to themselves.
-    """
-
-    name: str
-    levels: tuple[str, ...] = ()
-    codes: Ints | None = None
-    values: Floats | None = None
-    centre: float = 0
-    scale: float = 1
-
-    @property
-    def terms(self) -> list[str]:
-        linear = [] if self.values is None else [self.name]
-        return linear + [f"{self.name}={level}" for level in self.levels[1:]]
-
-
-@dataclass(frozen=True)
-class Design:
-    lives: Lives
-    factors: tuple[Factor, ...]
-    # Each life's cell. No cell is empty.
-    cells: Ints
-    # Cells by factors: the cell's level, or 0 for a factor with none.
-    cell_levels: Ints
-    # The number of lives in each cell.
-    cell_lives: Ints
-
-    @cached_property
-    def terms(self) -> list[str]:
-        return [term for factor in self.factors for term in factor.terms]
-
-    @cached_property
-    def cell_terms(self) -> Floats:
-        """Cells by terms: 1 for each of the cell's levels, and 0 for every numeric term."""
-        columns = [
-            np.eye(len(factor.terms) + 1)[levels + (levels > 0) * (factor.values is not None), 1:]
-            for factor, levels in zip(self.factors, self.cell_levels.T, strict=True)
-        ]
-        return np.hstack([np.empty((len(self.cell_lives), 0)), *columns])
-
-    @cached_property
-    def numbers(self) -> dict[int, Floats]:
-        """Each life's value of each numeric term, by the term's position."""
-        return {self.terms.index(f.name): f.values for f in self.factors if f.values is not None}
-
-    @property
-    def centres(self) -> Floats:
-        return np.array([f.centre if term == f.name else 0 for f in self.factors for term in f.terms], float)
-
-    @property
-    def scales(self) -> Floats:
-        return np.array([f.scale if term == f.name else 1 for f in self.factors for term in f.terms], float)
-
-    @cached_property
-    def risk_sets(self) -> list[RiskSet]:
-        """Each cell's entries, exits and deaths by age. Only entries can be at or below the start age."""
-        return risk_sets(self.lives.spells, self.cells, len(self.cell_lives))
-
-    @cached_property
-    def death_totals(self) -> Floats:
-        """Each term summed over the deaths."""
-        dead = self.lives.spells.dead
-        totals: Floats = np.bincount(self.cells.take(dead), minlength=len(self.cell_lives)) @ self.cell_terms
-        for position, values in self.numbers.items():
-            totals[position] = values.take(dead).sum()
-        return totals
-
-    @cached_property
-    def units(self) -> Terms:
-        """What a fit must tell apart: the cells or, with a numeric factor, every life."""
-        cells = self.cells.astype(np.intp) if self.numbers else np.arange(len(self.cell_lives))
-        return Terms(cells, self.cell_terms, self.numbers)
-
-    @property
-    def unit_codes(self) -> Ints:
-        """Each life's position among the `units`."""
-        return np.arange(len(self.cells), dtype=np.int32) if self.numbers else self.cells
-
-    @cached_property
-    def moves(self) -> tuple[Moves, Moves, Moves]:
-        """The entries, exits and deaths of the `units`."""
-        if self.numbers:
-            spells, everyone = self.lives.spells, self.unit_codes
-            deaths = Moves.of_lives(spells.dead, spells.exit.take(spells.dead))
-            return Moves.of_lives(everyone, spells.entry), Moves.of_lives(everyone, spells.exit), deaths
-        entries, exits, dying = zip(*((cell.entries, cell.exits, cell.deaths) for cell in self.risk_sets), strict=True)
-        return Moves.of_cells(entries), Moves.of_cells(exits), Moves.of_cells(dying)
-
-    def effects(self, coefficients: Floats) -> Floats:
-        """g, the sum of each life's terms."""
-        return Terms(self.cells, self.cell_terms, self.numbers).effects(coefficients)
-
-    def moments(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The sums over lives of w x and of w x x', where x is a life's terms."""
-        return Terms(self.cells, self.cell_terms, self.numbers).moments(weights)
 
 
 def choices(extract: Extract) -> list[str]:
@@ -170,20 +40,8 @@ def require_whole_history(seen: Experience, params: ExtractParams) -> None:
         )
 
 
-def pooled(seen: Experience) -> RiskSet:
-    """All lives together."""
-
-    def pool() -> RiskSet:
-        spells = seen.ledger.spells
-        if not seen.sexes:
-            return risk_sets(spells, np.zeros(len(spells.exit), np.int8), 1)[0]
-        return RiskSet(*map(merged, zip(*((sex.entries, sex.exits, sex.deaths) for sex in seen.sexes), strict=True)))
-
-    return seen.pooled.recall(None, pool)
-
-
 def default_start_age(seen: Experience, params: ExtractParams) -> int:
-    return thinness.default_start_age([thinness.Group("all", 0, pooled(seen))], thinness.THIN_RISK_SET.under(params))
+    return thinness.default_start_age([thinness.Group("all", 0, seen.pooled)], thinness.THIN_RISK_SET.under(params))
 
 
 def design(seen: Experience, params: ExtractParams, names: Sequence[str], start_age: float) -> Design:
@@ -191,8 +49,7 @@ def design(seen: Experience, params: ExtractParams, names: Sequence[str], start_
     columns = tuple(dict.fromkeys(grouping.resolve(seen.ledger.extract, name, "factors") for name in names))
     if len(columns) > MOST_FACTORS:
         raise LimitError(f"factors: a model can have {MOST_FACTORS} at most.")
-    if {"pension", "pension_band"} & set(columns) and seen.checks["pension_on_deaths"].status == "red":
-        raise grouping.wiped_pensions("factors")
+    seen.refuse_wiped_pensions(columns, "factors")
 
     def build() -> Design:
         if not columns:

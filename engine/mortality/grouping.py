@@ -39,13 +39,6 @@ def is_anonymous(header: str) -> bool:
     return _plain(header) not in IDENTIFYING
 
 
-def wiped_pensions(param: str) -> InputError:
-    return InputError(
-        "The pension is zero or blank far more often for the dead than for the living, so small pensions "
-        f"would seem to shorten life. Take pension and pension_band out of {param}, or correct the file."
-    )
-
-
 def choices(extract: Extract) -> list[str]:
     """The columns worth grouping by."""
     offered = []

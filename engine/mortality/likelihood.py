@@ -10,8 +10,7 @@ from engine.arrays import Floats
 from engine.mortality.laws import Law, Numbers
 from engine.mortality.quadrature import Pieces, Points
 from engine.mortality.terms import Terms
-
-Derivatives = tuple[float, Floats, Floats]
+from engine.newton import Derivatives
 
 
 @dataclass(frozen=True)

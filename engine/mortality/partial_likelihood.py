@@ -8,7 +8,10 @@ At an age with d deaths, let S be the sum of w = exp(g) over those at risk and u
 import numpy as np
 
 from engine.arrays import Floats
-from engine.mortality.terms import Moves, Terms, in_years, tabulate
+from engine.mortality.dates import in_years
+from engine.mortality.risk_sets import from_the_end
+from engine.mortality.terms import Moves, Terms, tabulate
+from engine.newton import Derivatives
 
 
 class PartialLikelihood:
@@ -32,7 +35,7 @@ class PartialLikelihood:
         k = np.arange(1.0, self._further.sum() + 1) - np.repeat(self._firsts, self._further)
         self._fractions = k / np.repeat(self._further + 1.0, self._further)
 
-    def __call__(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
+    def __call__(self, coefficients: Floats) -> Derivatives:
         d, tied, w = self._deaths, self._tied, np.exp(self._terms.effects(coefficients))
         at_risk, dying = self._sums(w)
         u = dying / at_risk[tied]
@@ -57,7 +60,7 @@ class PartialLikelihood:
 
     def _sums(self, values: Floats) -> tuple[Floats, Floats]:
         """Over those at risk at each age, and over those who die at each tied age."""
-        at_risk = (self._net_by_step @ values)[:0:-1].cumsum()[::-1]
+        at_risk = from_the_end(self._net_by_step @ values)[1:]
         return at_risk, (self._dying_by_step @ values)[self._tied + 1]
 
     def _efron(self, u: Floats) -> tuple[float, Floats, Floats]:

@@ -13,8 +13,8 @@ from itertools import pairwise
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.mortality.dates import in_years
 from engine.mortality.risk_sets import Spells
-from engine.mortality.terms import in_years
 
 ORDER = 5
 _ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(ORDER)

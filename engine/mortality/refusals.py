@@ -12,8 +12,8 @@ from engine.arrays import Ints
 from engine.errors import Choice, InputError, Question
 from engine.mortality import accounting
 from engine.mortality.accounting import Calendar, Ledger, Reasons
-from engine.mortality.arrays import NEVER, as_date, day_number, month_ends
 from engine.mortality.columns import DEAD
+from engine.mortality.dates import NEVER, as_date, day_number, month_ends
 from engine.mortality.extract import Dates, Extract
 from engine.mortality.params import ALIVE_WITH_END_DATE, ExtractParams
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Bools, Floats, Ints
-from engine.mortality.arrays import YEAR
+from engine.mortality.dates import YEAR
 
 Z_95 = 1.959964
 AGES_AT_ONCE = 20_000
@@ -34,6 +34,14 @@ class Spells:
 
 def _in_days(ages: Ints | Floats) -> TypeGuard[Ints]:
     return ages.dtype.kind == "i"
+
+
+def from_the_end(net_exits: Ints | Floats) -> Ints:
+    """Totals over those with entry < step <= exit, from the exits less entries at each step of the last axis.
+
+    In calendar time the latest lives were born last and so weigh least: summing from there keeps the precision.
+    """
+    return np.asarray(np.cumsum(net_exits[..., ::-1], axis=-1)[..., ::-1])
 
 
 class Tally:
@@ -60,6 +68,15 @@ class Tally:
     def years_after(self, age: float) -> float:
         ages, counts = self.between(age)
         return float(((ages - age) * counts).sum())
+
+
+def merged(tallies: Sequence[Tally]) -> Tally:
+    ages = np.concatenate([tally.ages for tally in tallies])
+    # A stable sort only has to merge the runs.
+    order = ages.argsort(kind="stable")
+    ages, counts = ages[order], np.concatenate([tally.counts for tally in tallies])[order]
+    firsts = np.flatnonzero(np.diff(ages, prepend=-1))
+    return Tally(ages[firsts], np.add.reduceat(counts, firsts))
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,13 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.mortality.arrays import YEAR
+from engine.mortality.dates import in_years
 from engine.mortality.risk_sets import Tally
 
 # A numpy array or a scipy sparse one.
 Matrix = Any
 # Units, steps, and how much each pair counts.
 Marks = tuple[Ints, Ints, Floats | float]
-
-
-def in_years(ages: Ints | Floats) -> Floats:
-    """Whole numbers are ages in days, as dates give them."""
-    return np.asarray(ages / YEAR if ages.dtype.kind == "i" else ages, float)
 
 
 @dataclass(frozen=True)
@@ -111,12 +106,3 @@ def tabulate(units: int, steps: int, *marks: Marks) -> Matrix:
     place = [np.concatenate([mark[axis] for mark in marks], dtype=np.int32) for axis in (0, 1)]
     counts = np.concatenate([np.broadcast_to(count, len(unit)) for unit, _, count in marks])
     return coo_array((counts, tuple(place)), (units, steps))
-
-
-def merged(tallies: Sequence[Tally]) -> Tally:
-    ages = np.concatenate([tally.ages for tally in tallies])
-    # A stable sort only has to merge the runs.
-    order = ages.argsort(kind="stable")
-    ages, counts = ages[order], np.concatenate([tally.counts for tally in tallies])[order]
-    firsts = np.flatnonzero(np.diff(ages, prepend=-1))
-    return Tally(ages[firsts], np.add.reduceat(counts, firsts))

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.mortality.accounting import Calendar
-from engine.mortality.arrays import YEAR, new_years_days
+from engine.mortality.dates import YEAR, new_years_days
 
 QUARTER_DAYS = 1461
 

@@ -11,14 +11,15 @@ import polars as pl
 
 from engine.arrays import Floats
 from engine.mortality.accounting import Calendar
-from engine.mortality.arrays import YEAR
+from engine.mortality.dates import YEAR, in_years
+from engine.mortality.design import Design
 from engine.mortality.experience import Experience
-from engine.mortality.factors import Design
 from engine.mortality.graduation.model import FIRST_SLOPE, Start
 from engine.mortality.laws import CENTRE
-from engine.mortality.terms import Marks, Matrix, Terms, in_years, tabulate
+from engine.mortality.risk_sets import from_the_end
+from engine.mortality.terms import Marks, Matrix, Terms, tabulate
 from engine.mortality.yearly_trials import QUARTER_DAYS, Trials, yearly_trials
-from engine.newton import Maximum, maximise
+from engine.newton import Derivatives, Maximum, maximise
 
 SCHEMA = {"model": str, "intercept": float, "age": float, "deaths_used": int, "exposure_discarded": float}
 
@@ -65,11 +66,11 @@ def _pseudo_poisson(model: Design, gompertz: Start) -> tuple[Maximum, float]:
     death_ages = ((np.ceil(in_years(deaths.ages)) - 0.5 - CENTRE) * deaths.counts).sum()
     actual = np.concatenate([[len(model.lives.spells.dead)], model.death_totals, [death_ages]])
 
-    def objective(parameters: Floats) -> tuple[float, Floats, Floats]:
+    def objective(parameters: Floats) -> Derivatives:
         expected = _expected(model.units, net, x[:, None], parameters)
         return actual @ parameters - expected[0, 0], actual - expected[0], -expected
 
-    exposure = net.sum(axis=0)[:0:-1].cumsum()[::-1]
+    exposure = from_the_end(net.T @ np.ones(len(model.units)))[1:]
     if (start := gompertz()) is None:
         level = np.log(actual[0] / (exposure @ np.exp(FIRST_SLOPE * x)))
         start = np.append([level, FIRST_SLOPE], np.zeros(len(model.terms)))
@@ -91,7 +92,7 @@ def _binomial(model: Design, trials: Trials, start: Floats) -> Maximum:
     kinds, deaths = np.unique(model.unit_codes.take(trials.dead) * width + trials.dead_ages, return_counts=True)
     dead, dead_x = model.units.of(kinds // width), kinds % width / YEAR - CENTRE
 
-    def objective(parameters: Floats) -> tuple[float, Floats, Floats]:
+    def objective(parameters: Floats) -> Derivatives:
         survivors = _expected(model.units, net, x, parameters)
         m = np.exp(parameters[0] + dead.effects(parameters[1:-1]) + parameters[-1] * dead_x)
         q = -np.expm1(-m)

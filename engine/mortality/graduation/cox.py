@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from engine.mortality.design import Design
 from engine.mortality.experience import Experience
-from engine.mortality.factors import Design
 from engine.mortality.graduation.model import Start
 from engine.mortality.partial_likelihood import PartialLikelihood
 from engine.newton import maximise

@@ -5,17 +5,17 @@ import polars as pl
 
 from engine.mortality.accounting import Ledger
 from engine.mortality.columns import DEAD, STATUSES
+from engine.mortality.dates import in_years
+from engine.mortality.design import Design
 from engine.mortality.experience import Experience
-from engine.mortality.factors import Design, pooled
-from engine.mortality.risk_sets import RiskSet, Tally, kaplan_meier
-from engine.mortality.terms import in_years, merged
+from engine.mortality.risk_sets import RiskSet, Tally, kaplan_meier, merged
 
 SCHEMA = {"cause": str, "age": int, "probability": float}
 
 
 def decrements(seen: Experience, model: Design) -> pl.DataFrame:
     """The sum of S(t-) d/n for each cause that occurs, all lives pooled, where S counts exits of every cause."""
-    lives, start_age = pooled(seen), model.lives.start_age
+    lives, start_age = seen.pooled, model.lives.start_age
     causes = {STATUSES[DEAD]: lives.deaths} | _leavers(seen.ledger)
     staying = kaplan_meier(RiskSet(lives.entries, lives.exits, merged(list(causes.values()))), start_age)
     chance_each = staying.survival[:-1] / staying.at_risk
@@ -36,9 +36,7 @@ def decrements(seen: Experience, model: Design) -> pl.DataFrame:
 
 def _leavers(ledger: Ledger) -> dict[str, Tally]:
     """Those who leave alive inside the window, by cause."""
-    rows = np.flatnonzero(ledger.observed & (ledger.status > DEAD))
-    if calendar := ledger.calendar:
-        rows = rows[calendar.payments.end[rows] <= calendar.last_day]
+    rows = np.flatnonzero(ledger.observed & (ledger.outcome > DEAD))
     ages, status = in_years(ledger.spells.exit[rows]), ledger.status[rows]
     return {
         STATUSES[code]: Tally(*np.unique(ages[status == code], return_counts=True))

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import gammaincinv, xlogy
+from scipy.special import gammaincinv
 
 from engine.arrays import Floats, Ints
+from engine.mortality.dates import in_years
+from engine.mortality.deviance import deviance_residuals
 from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.graduation.model import Fit, Model
 from engine.mortality.quadrature import ORDER, Cells, exposure_by_year
-from engine.mortality.terms import in_years
 from engine.study import Tables
 
 ACTUAL_EXPECTED = {
@@ -84,10 +85,8 @@ def _residuals(model: Model, exposure: Floats, expected: dict[str, Floats]) -> p
     year = np.ceil(in_years(lives.spells.exit.take(lives.spells.dead))).astype(np.intp) - 1 - start_age
     d = np.bincount(year, minlength=len(exposure))
     e, table = (expected.get(basis, np.full(len(d), np.nan)) for basis in ("model", "table"))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        residual = np.sign(d - e) * np.sqrt(np.maximum(2 * (xlogy(d, d / e) - d + e), 0))
     columns = {"age": start_age + np.arange(len(d)), "deaths": d, "exposure_years": exposure, "expected": e}
-    return pl.DataFrame(columns | {"deviance_residual": residual, "table": table}).filter(
+    return pl.DataFrame(columns | {"deviance_residual": deviance_residuals(d, e), "table": table}).filter(
         (pl.col("exposure_years") > NO_EXPOSURE) | (pl.col("deaths") > 0)
     )
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import count
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,9 +10,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.memory import Memory
 from engine.mortality import quadrature
-from engine.mortality.factors import Design
+from engine.mortality.design import Design
 from engine.mortality.laws import CENTRE, GOMPERTZ, Law, Numbers
-from engine.mortality.likelihood import Derivatives, Likelihood
+from engine.mortality.likelihood import Likelihood
 from engine.mortality.quadrature import Cells
 from engine.newton import Maximum, maximise
 
@@ -98,12 +97,7 @@ class Model:
 
     def _search(self, law: Law, start: Floats) -> Maximum:
         """A few lives can lead a search along an endless ridge, so it is cut short, and counts as failed."""
-        trials = count()
-
-        def objective(parameters: Floats) -> Derivatives:
-            return self.likelihood(law, parameters) if next(trials) < MOST_TRIALS else (np.nan, parameters, parameters)
-
-        return maximise(objective, start)
+        return maximise(partial(self.likelihood, law), start, most_trials=MOST_TRIALS)
 
     def _leave(self, limit: Fit, law: Law, term: str) -> Fit:
         """The limiting fit, unless the likelihood rises as `term` comes away from zero."""

@@ -10,8 +10,8 @@ from engine.arrays import Floats
 from engine.errors import InputError, ParamError
 from engine.mortality import factors, grouping
 from engine.mortality.columns import SEXES
+from engine.mortality.design import Design, Factor
 from engine.mortality.extract import Extract
-from engine.mortality.factors import Design, Factor
 from engine.study import Loaded
 from engine.wording import listing
 

@@ -9,7 +9,7 @@ import polars as pl
 from engine import wording
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.mortality import examples, factors
+from engine.mortality import examples
 from engine.mortality.columns import COLUMNS, SEXES
 from engine.mortality.experience import Experience
 from engine.reading.spec import Column
@@ -44,7 +44,7 @@ class StandardTable:
     def require_ages(self, seen: Experience, start_age: int) -> None:
         if self.by_sex and not seen.sexes:
             raise InputError(f"{self.name} gives rates by sex, but {seen.ledger.extract.name} has no sex column.")
-        groups = zip(SEXES, seen.sexes, strict=True) if self.by_sex else [("", factors.pooled(seen))]
+        groups = zip(SEXES, seen.sexes, strict=True) if self.by_sex else [("", seen.pooled)]
         problems = []
         for qx, (sex, lives) in zip(self.qx, groups, strict=True):
             needed = (start_age <= AGES) & (lives.entries.before(AGES + 1) > lives.exits.up_to(AGES))

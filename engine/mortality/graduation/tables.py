@@ -11,7 +11,7 @@ import polars as pl
 from engine.arrays import Floats
 from engine.mortality import factors
 from engine.mortality.annuity import LAST_AGE
-from engine.mortality.columns import ALIVE, STATUSES
+from engine.mortality.columns import STATUSES
 from engine.mortality.experience import Experience, experience
 from engine.mortality.graduation import expected, fit_tables, valuation
 from engine.mortality.graduation.comparison import comparison
@@ -122,11 +122,7 @@ def _with_individual(others: pl.DataFrame, model: Model) -> pl.DataFrame:
 
 
 def _exits(work: Work) -> pl.DataFrame:
-    ledger, rows = work.experience.ledger, work.model.design.lives.rows
-    ended = ledger.status != ALIVE
-    if ledger.calendar:
-        ended &= ledger.calendar.payments.end <= ledger.calendar.last_day
-    status = (ledger.status * ended).take(rows)
+    status = work.experience.ledger.outcome.take(work.model.design.lives.rows)
     lives = [np.count_nonzero(status == code) for code in range(len(STATUSES))]
     return pl.DataFrame({"cause": STATUSES, "lives": lives}, {"cause": str, "lives": int})
 

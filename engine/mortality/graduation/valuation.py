@@ -12,11 +12,11 @@ from engine.arrays import Floats, Ints
 from engine.mortality.accounting import Ledger
 from engine.mortality.annuity import LAST_AGE, annuities, death_probability
 from engine.mortality.columns import ALIVE
-from engine.mortality.factors import Lives
+from engine.mortality.dates import in_years
+from engine.mortality.design import Lives
 from engine.mortality.graduation.expected import Standard
 from engine.mortality.graduation.model import Fit, Model
 from engine.mortality.graduation.params import GraduationParams
-from engine.mortality.terms import in_years
 from engine.simulation import Chunk, Job, chunk_sizes, simulate
 
 LEVEL = 0.995
@@ -86,14 +86,11 @@ class Holdings:
 
 
 def book(ledger: Ledger, lives: Lives, pensions: Floats) -> Book:
-    if calendar := ledger.calendar:
-        paid = (calendar.payments.end > calendar.last_day).take(lives.rows)
-    else:
-        paid = ledger.status.take(lives.rows) == ALIVE
-        if "id" in ledger.extract.found:
-            spells = pl.DataFrame({"id": ledger.extract.ids.gather(lives.rows), "exit": lives.spells.exit})
-            last = pl.col("id").is_null() | (pl.col("exit") == pl.col("exit").max().over("id"))
-            paid &= spells.select(last).to_series().to_numpy()
+    paid = ledger.outcome.take(lives.rows) == ALIVE
+    if not ledger.calendar and "id" in ledger.extract.found:
+        spells = pl.DataFrame({"id": ledger.extract.ids.gather(lives.rows), "exit": lives.spells.exit})
+        last = pl.col("id").is_null() | (pl.col("exit") == pl.col("exit").max().over("id"))
+        paid &= spells.select(last).to_series().to_numpy()
     kept = np.flatnonzero(paid & (pensions > 0))
     return Book(kept, in_years(lives.spells.exit.take(kept)), pensions.take(kept))
 

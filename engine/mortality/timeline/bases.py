@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.mortality.arrays import YEAR, day_number
+from engine.mortality.dates import YEAR, day_number
 
 MILLENNIUM = day_number(date(2000, 1, 1))
 MOST_INTERVALS = 600

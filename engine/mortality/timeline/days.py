@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.mortality.accounting import Ledger
-from engine.mortality.arrays import YEAR
+from engine.mortality.dates import YEAR
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,8 @@ class Daily:
 def daily(ledger: Ledger) -> Daily:
     calendar = ledger.calendar
     assert calendar
-    days, eve = np.arange(calendar.first_day, calendar.last_day + 1), calendar.first_day - 1
-    entries, exits, deaths = (
-        np.bincount(day - eve, minlength=len(days) + 1)
-        for day in (calendar.entry, calendar.exit, calendar.exit[ledger.spells.dead])
-    )
-    return Daily(days, in_view(exits - entries), deaths[1:])
-
-
-def in_view(net_exits: Ints | Floats) -> Ints:
-    """Totals over those with entry < day <= exit, from exits less entries on each day from the window's eve.
-
-    Summed from the end, where lives were born latest and so weigh least, to keep the precision.
-    """
-    return np.asarray(np.cumsum(net_exits[..., :0:-1], axis=-1)[..., ::-1])
+    days, deaths = np.arange(calendar.first_day, calendar.last_day + 1), calendar.exit[ledger.spells.dead]
+    return Daily(days, calendar.in_view()[1:], calendar.by_day(deaths)[1:])
 
 
 def around(values: Ints | Floats, width: int) -> Floats:

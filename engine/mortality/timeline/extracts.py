@@ -12,11 +12,11 @@ from engine.arrays import Ints
 from engine.errors import InputError
 from engine.mortality import accounting, factors, refusals
 from engine.mortality.accounting import Ledger
-from engine.mortality.arrays import NEVER, as_date, day_number
 from engine.mortality.columns import DEAD
+from engine.mortality.dates import NEVER, as_date, day_number
+from engine.mortality.design import Design
 from engine.mortality.experience import Experience, experience
 from engine.mortality.extract import Dates, Extract
-from engine.mortality.factors import Design
 from engine.mortality.timeline import delay
 from engine.mortality.timeline.days import Daily, daily
 from engine.mortality.timeline.delay import Delay

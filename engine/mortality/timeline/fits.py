@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
-from scipy.special import xlogy
 
 from engine.arrays import Floats
 from engine.memory import Memory
-from engine.mortality.arrays import YEAR
+from engine.mortality.dates import YEAR
+from engine.mortality.deviance import deviance_residuals
 from engine.mortality.risk_sets import Z_95
 from engine.mortality.timeline import bases, model
 from engine.mortality.timeline.bases import Basis
-from engine.mortality.timeline.days import Daily, around, ratio
+from engine.mortality.timeline.days import Daily, around
 from engine.mortality.timeline.model import Fit, Model
 from engine.newton import Maximum
 from engine.study import Tables
@@ -90,7 +90,7 @@ def seasonal_tables(fitted: Seasonal, later: Daily | None) -> Tables:
 def _worst_run(of: Model, norm: Floats, later: Daily | None) -> tuple[float | None, ...]:
     whole = slice(RUN_DAYS // 2, -(RUN_DAYS // 2))
     d, e, full = (around(deaths, RUN_DAYS)[whole] for deaths in (of.daily.deaths, norm * of.seen, norm))
-    residuals = np.sign(d - e) * np.sqrt(np.maximum(2 * (xlogy(d, ratio(d, e)) - d + e), 0))
+    residuals = deviance_residuals(d, e)
     run = np.nanargmax(residuals)
     since = int(around(later.deaths, RUN_DAYS)[whole][run]) if later else None
     day, usual = int(of.daily.days[whole][run]), float(np.median(e[e > 0]))

@@ -6,18 +6,18 @@ can follow a straight line, so the day's term is fitted whole, and b times the y
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import count
+from functools import cached_property, partial
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.mortality.accounting import Calendar
-from engine.mortality.arrays import YEAR
-from engine.mortality.factors import Design, Factor
+from engine.mortality.dates import YEAR
+from engine.mortality.design import Design, Factor
+from engine.mortality.risk_sets import from_the_end
 from engine.mortality.timeline.bases import Basis
-from engine.mortality.timeline.days import Daily, in_view
-from engine.newton import Maximum, maximise
+from engine.mortality.timeline.days import Daily
+from engine.newton import Derivatives, Maximum, maximise
 
 LEAST_SEEN = 1e-6
 # A sound fit passes over the lives about five times. One that runs away is stopped, as not converged.
@@ -68,14 +68,7 @@ class Model:
 
     def fit(self, basis: Basis, day_terms: Floats, life_terms: Floats) -> Fit:
         """Every term together, from these starting values."""
-        passes = count()
-
-        def likelihood(parameters: Floats) -> tuple[float, Floats, Floats]:
-            return (
-                self._likelihood(basis, parameters) if next(passes) < MOST_PASSES else (np.nan, parameters, parameters)
-            )
-
-        maximum = maximise(likelihood, np.append(day_terms, life_terms))
+        maximum = maximise(partial(self._likelihood, basis), np.append(day_terms, life_terms), most_trials=MOST_PASSES)
         day_terms, life_terms = np.split(maximum.parameters, [len(basis.constant)])
         with np.errstate(all="ignore"):
             return Fit(basis, maximum, self._exposure(life_terms) * np.exp(basis.at(day_terms)))
@@ -91,16 +84,16 @@ class Model:
 
         return fit_days
 
-    def _of_days(self, basis: Basis, day_terms: Floats, exposure: Floats) -> tuple[float, Floats, Floats]:
+    def _of_days(self, basis: Basis, day_terms: Floats, exposure: Floats) -> Derivatives:
         f, deaths = basis.at(day_terms), self.daily.deaths
         expected = exposure * np.exp(f)
         value = (deaths * (f + np.log(self.seen)) - expected).sum()
         return float(value), basis.totals(deaths - expected), -basis.products(expected)
 
-    def _likelihood(self, basis: Basis, parameters: Floats) -> tuple[float, Floats, Floats]:
+    def _likelihood(self, basis: Basis, parameters: Floats) -> Derivatives:
         design = self.design
         day_terms, life_terms = np.split(parameters, [len(basis.constant)])
-        weights, day_hazard = np.exp(design.effects(life_terms)), np.exp(basis.at(day_terms)) * self.seen
+        weights, day_hazard = np.exp(design.units.effects(life_terms)), np.exp(basis.at(day_terms)) * self.seen
 
         # The weighted years at risk on each day: in all, and times each of a life's terms.
         by_cell = self._years_at_risk(weights, *self._cell_days, len(design.cell_lives))
@@ -110,7 +103,7 @@ class Model:
         value, gradient, hessian = self._of_days(basis, day_terms, by_cell.sum(axis=0) * self.seen)
 
         integral = np.append(0, np.cumsum(day_hazard)) / YEAR
-        first, second = design.moments(weights * (integral.take(self.exit) - integral.take(self.entry)))
+        first, second = design.units.moments(weights * (integral.take(self.exit) - integral.take(self.entry)))
         cross = np.array([basis.totals(years * day_hazard) for years in by_term])
         return (
             value + float(design.death_totals @ life_terms),
@@ -124,12 +117,12 @@ class Model:
         return offset + self.entry, offset + self.exit
 
     def _exposure(self, life_terms: Floats) -> Floats:
-        return np.asarray(self._years_at_risk(np.exp(self.design.effects(life_terms)), self.entry, self.exit)[0])
+        return np.asarray(self._years_at_risk(np.exp(self.design.units.effects(life_terms)), self.entry, self.exit)[0])
 
     def _years_at_risk(self, weights: Floats, entry: Ints, exit: Ints, cells: int = 1) -> Floats:
         size = cells * (len(self.seen) + 1)
         net = np.bincount(exit, weights, size) - np.bincount(entry, weights, size)
-        return in_view(net.reshape(cells, -1)) * self.daily.open / YEAR
+        return from_the_end(net.reshape(cells, -1))[:, 1:] * self.daily.open / YEAR
 
 
 def level(model: Model, fit: Fit) -> tuple[Floats, Floats]:

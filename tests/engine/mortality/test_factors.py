@@ -25,7 +25,7 @@ def test_terms_follow_the_factors_and_skip_the_first_level_in_use():
     terms = np.column_stack([model.units.effects(unit) for unit in np.eye(4)]) * model.scales + model.centres
 
     assert model.terms == ["height", "height=unknown", "area=unknown", "area=Urban"]
-    assert model.lives.entry_age.tolist() == [60, 61, 62, 63, 64, 65]
+    assert model.lives.spells.entry.tolist() == [58, 61, 62, 63, 64, 65]
     assert model.scales[0] == pytest.approx(np.sqrt(2))
     assert terms == pytest.approx(
         np.array([[1, 0, 0, 1], [2, 0, 0, 0], [3, 0, 1, 0], [3, 1, 0, 1], [4, 0, 0, 0], [5, 0, 0, 1]])
@@ -41,7 +41,7 @@ def test_adding_a_factor_keeps_the_work_already_done():
     first = factors.design(seen, params, ["sex"], 60)
 
     assert factors.design(seen, params, ["sex", "region"], 60).factors[0] is first.factors[0]
-    assert factors.design(seen, params, ["sex"], 70).lives.entry_age.min() == 70
+    assert factors.design(seen, params, ["sex"], 70).lives.start_age == 70
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from scipy import stats
 from scipy.interpolate import BSpline
 
 import engine
-from engine.mortality.arrays import day_number
+from engine.mortality.dates import day_number
 from engine.mortality.examples import Events, annuity_extract
 from engine.mortality.timeline import delay
 from tests.engine.mortality.timelines import CALM, THEN, TODAY, book, row, run, story

@@ -1,11 +1,11 @@
-"""Dates as whole day numbers counted from 1970-01-01."""
+"""Dates as whole day numbers counted from 1970-01-01, and ages in days or years."""
 
 from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 
 YEAR = 365.25
 # A blank date. It is later than any real one, so a pension with no end date never ends.
@@ -31,3 +31,8 @@ def new_years_days(first: int, last: int) -> Ints:
     """Every 1 January from `first` to `last`."""
     start, stop = np.array([first - 1, last], "datetime64[D]").astype("datetime64[Y]")
     return np.arange(start + 1, stop + 1).astype("datetime64[D]").astype(np.int64)
+
+
+def in_years(ages: Ints | Floats) -> Floats:
+    """Whole numbers are ages in days, as dates give them."""
+    return np.asarray(ages / YEAR if ages.dtype.kind == "i" else ages, float)
