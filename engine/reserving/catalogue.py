@@ -39,6 +39,23 @@ TITLES: dict[MethodName, str] = {
     "granular": "Claim by claim",
     "neural": "Neural network",
 }
+IN_A_SENTENCE: dict[MethodName, str] = {
+    "chain_ladder": "the chain ladder",
+    "mack": "Mack's method",
+    "odp": "the over-dispersed Poisson model",
+    "bootstrap": "the bootstrap",
+    "cape_cod": "the Cape Cod method",
+    "bornhuetter_ferguson": "the Bornhuetter-Ferguson method",
+    "separation": "the separation method",
+    "glm": "the Tweedie GLM",
+    "lasso": "the lasso",
+    "adaptive": "the adaptive GLM",
+    "csr": "the changing settlement rate model",
+    "ccl": "the correlated chain ladder",
+    "ppcf": "the payments-per-claim model",
+    "granular": "the claim-by-claim model",
+    "neural": "the neural network",
+}
 
 
 def find(name: MethodName) -> Method:

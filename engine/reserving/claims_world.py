@@ -8,9 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
 from engine.reserving.triangle import Claims, Triangle
-from engine.reserving.worlds import Book, Square, origin_names, past_of
+from engine.reserving.worlds import Book, Square, origin_names
 
 CLAIMS_AN_ORIGIN = 200
 # Mean delays, as shares of the number of lags.
@@ -44,10 +43,6 @@ def generate(book: Book, strength: float, rng: np.random.Generator) -> Square:
     paid_in = origin[payer] + paid_lag
     seen, paid = origin + reported < book.periods, paid_in < book.periods
 
-    def accumulated(rows: Ints, columns: Ints, weights: Floats | None = None) -> Floats:
-        cells = np.bincount(rows * lags + columns, weights, origins * lags).reshape(origins, lags)
-        return past_of(cells.cumsum(axis=1, dtype=np.float64), book.periods)
-
     claims = Claims(
         ids=_ids(1 << count.bit_length())[: np.count_nonzero(seen)],
         origin=origin[seen],
@@ -57,14 +52,15 @@ def generate(book: Book, strength: float, rng: np.random.Generator) -> Square:
         payment_period=paid_in[paid],
         payment_amount=amount[paid],
     )
+    payments, reports, closures = claims.accumulated(origins, lags, book.periods)
     triangle = Triangle(
         origins=origin_names(origins),
-        cumulative=accumulated(origin[payer], paid_lag, amount),
+        cumulative=payments,
         periods=book.periods,
         periods_a_year=book.periods_a_year,
         premium=book.premium,
-        reported=accumulated(origin, reported),
-        finalised=accumulated(origin, closed),
+        reported=reports,
+        finalised=closures,
         claims=claims,
     )
     return Square(triangle, float(amount[~paid].sum()))

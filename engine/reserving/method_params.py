@@ -12,13 +12,17 @@ from engine.reserving.method import Choices, Need
 from engine.reserving.triangle import Triangle
 from engine.study import TableSpec
 
+FITTED_TO = {"reserve": "The reserve", "ultimate": "The ultimate, as in Meyers's study"}
 CALENDARS = {"none": "None", "trend": "A steady trend", "free": "One for each period"}
+COUNTS = (
+    "counts of claims reported and finalised: columns named reported and finalised, or claim transactions with "
+    "claim_id, report_date and close_date"
+)
 INPUTS: dict[Need, str] = {
     "premium": "a premium column, with an amount for each origin",
-    "loss_ratio": "an expected loss ratio (loss_ratio)",
-    "reported": "counts of claims reported and finalised, in columns named reported and finalised",
-    "finalised": "counts of claims reported and finalised, in columns named reported and finalised",
-    "claims": "claim transactions (claim_id, accident_date, report_date, payment_date, amount, close_date)",
+    "reported": COUNTS,
+    "finalised": COUNTS,
+    "claims": "claim transactions with claim_id, accident_date, report_date, payment_date, amount and close_date",
 }
 METHOD_TABLES = {
     "adaptive_path": TableSpec("The adaptive GLM's curve for each origin"),
@@ -32,6 +36,11 @@ METHOD_TABLES = {
 
 
 class MethodParams(Params):
+    lognormal_on: Annotated[Literal["reserve", "ultimate"] | None, Control(labels=FITTED_TO)] = Field(
+        None,
+        title="Fit the range to",
+        description="If blank: the reserve, or on incurred amounts the ultimate, since IBNR may be negative.",
+    )
     loss_ratio: float | None = Field(
         None,
         gt=0,
@@ -73,8 +82,15 @@ class MethodParams(Params):
         1000, ge=0, le=20_000, title="Training epochs", description="For the neural network; 0 is the chain ladder."
     )
 
+    def rounded(self, value: float) -> str:
+        """Money to three figures, even where the unit is not known."""
+        return self.money(float(f"{value:.3g}"))
+
+    def fits_ultimate(self, basis: str) -> bool:
+        return self.lognormal_on == "ultimate" if self.lognormal_on else basis == "incurred"
+
     def choices(self, **others: Any) -> Choices:
-        own = MethodParams.model_fields.keys() - Params.model_fields.keys()
+        own = MethodParams.model_fields.keys() - Params.model_fields.keys() - {"lognormal_on"}
         return Choices(**{name: getattr(self, name) for name in own} | others)
 
 
@@ -90,8 +106,8 @@ def check_needs(names: Iterable[MethodName], triangle: Triangle, choices: Choice
         absent = [INPUTS[need] for need in sorted(needs - {"loss_ratio"}) if getattr(triangle, need) is None]
         if absent:
             raise InputError(
-                f"The {name} method needs {' and '.join(dict.fromkeys(absent))}. The data have none: "
-                "add that, or choose another method."
+                f"The {name} method needs {' and '.join(dict.fromkeys(absent))}. Add what the data lack, "
+                "or choose another method."
             )
         if "loss_ratio" in needs and choices.loss_ratio is None:
             text = f"What loss ratio should {TITLES[name]} expect? Give 75% as 0.75."

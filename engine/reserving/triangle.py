@@ -8,6 +8,9 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 
+# By the number of them in a year.
+PERIODS = {1: "year", 4: "quarter", 12: "month"}
+
 
 @dataclass(frozen=True)
 class Claims:
@@ -22,6 +25,17 @@ class Claims:
     payment_claim: Ints
     payment_period: Ints
     payment_amount: Floats
+
+    def accumulated(self, origins: int, lags: int, periods: int) -> tuple[Floats, Floats, Floats]:
+        """Cumulative payments, claims reported and claims finalised, each by origin and lag."""
+
+        def running(origin: Ints, period: Ints, amounts: Floats | None = None) -> Floats:
+            cells = np.bincount(origin * lags + period - origin, amounts, origins * lags).reshape(origins, lags)
+            return past_of(cells.cumsum(axis=1, dtype=np.float64), periods)
+
+        shut = self.closed >= 0
+        paid = running(self.origin[self.payment_claim], self.payment_period, self.payment_amount)
+        return paid, running(self.origin, self.reported), running(self.origin[shut], self.closed[shut])
 
 
 @dataclass(frozen=True)
@@ -72,3 +86,9 @@ def stack(triangles: Sequence[Triangle]) -> Triangle:
     first = triangles[0]
     cumulative = np.array([triangle.cumulative for triangle in triangles])
     return Triangle(first.origins, cumulative, first.periods, first.periods_a_year)
+
+
+def past_of(full: Floats, periods: int) -> Floats:
+    """Squares with their future blanked out."""
+    origins, lags = full.shape[-2:]
+    return np.where(np.arange(origins)[:, None] + np.arange(lags) < periods, full, np.nan)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.reserving.triangle import Triangle
+from engine.reserving.triangle import Triangle, past_of
 
 Reference = Literal["odp", "mack", "gamma", "inflation", "settlement", "legislative", "claims"]
 USUAL_STRENGTH: dict[Reference, float] = {"inflation": 0.10, "settlement": 0.03, "legislative": 0.3, "claims": 0.03}
@@ -63,12 +63,6 @@ def generate(
         return rng.gamma(cv**-2, means * cv**2, shape).cumsum(axis=2)
     amounts: Floats = book.dispersion * rng.poisson(means / book.dispersion, shape).cumsum(axis=2, dtype=np.float64)
     return amounts
-
-
-def past_of(full: Floats, periods: int) -> Floats:
-    """Squares with their future blanked out."""
-    origins, lags = full.shape[-2:]
-    return np.where(np.arange(origins)[:, None] + np.arange(lags) < periods, full, np.nan)
 
 
 def origin_names(count: int) -> tuple[str, ...]:

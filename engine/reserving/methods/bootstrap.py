@@ -72,8 +72,10 @@ def _resampled_sums(triangle: Triangle, model: OdpFit, draws: int, rng: np.rando
     spreads = np.sqrt(np.abs(means))
     rows = np.repeat(means.sum(axis=1, keepdims=True), draws, axis=1)
     columns = np.repeat(means.sum(axis=0)[:, None], draws, axis=1)
-    for lag, seen in enumerate((~triangle.future).sum(axis=0)):
-        noise = pool.take(rng.integers(len(pool), size=(seen, draws)), mode="clip")
+    past = (~triangle.future).sum(axis=0).tolist()
+    picks = rng.integers(len(pool), size=(sum(past), draws))
+    for lag, seen in enumerate(past):
+        noise, picks = pool.take(picks[:seen], mode="clip"), picks[seen:]
         columns[lag] += spreads[:seen, lag] @ noise
         noise *= spreads[:seen, lag, None]
         rows[:seen] += noise

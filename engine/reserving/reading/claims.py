@@ -9,11 +9,10 @@ import polars as pl
 import polars.selectors as cs
 
 from engine import wording
-from engine.arrays import Floats, Ints
 from engine.errors import InputError
 from engine.reading.spec import Column
 from engine.reading.table import Table
-from engine.reserving.reading.entries import Figures, added
+from engine.reserving.reading.entries import Figures
 from engine.reserving.reading.long import cells_of
 from engine.reserving.reading.periods import Grain, check_span
 from engine.reserving.triangle import Claims, Triangle
@@ -26,6 +25,7 @@ COLUMNS = (
     Column("amount", "Amount paid", "number", ("payment", "payment amount", "paid amount", "paid")),
     Column("close_date", "Date closed", "date", ("closed date", "closure date", "settlement date")),
 )
+_NEEDED = ("accident_date", "payment_date", "amount")
 _LAST_DAYS = 7
 
 
@@ -34,8 +34,11 @@ class Transactions:
     name: str
     # claim_id, accident_date, report_date and close_date.
     claims: pl.DataFrame
-    # claim_id, payment_date and amount.
+    # claim (its row in `claims`), payment_date and amount.
     payments: pl.DataFrame
+    # Whether the file tells when each claim was reported, and when closed. If not, there is no such count.
+    has_reports: bool
+    has_closures: bool
 
     @cached_property
     def last_date(self) -> date:
@@ -56,72 +59,75 @@ class Transactions:
 
     def triangle(self, grain: Grain, valuation: int) -> Triangle:
         period = (12 * cs.date().dt.year() + cs.date().dt.month() - 1).cast(pl.Int64) // grain.months
-        claims = self.claims.with_columns(period.name.keep()).filter(pl.col("report_date") <= valuation)
+        claims = self.claims.with_columns(period.name.keep())
+        seen = claims["report_date"] <= valuation
+        claims = claims.filter(seen)
         if claims.is_empty():
             raise InputError(f"{self.name} has no claim reported by the valuation date.", [grain.question(0)])
         first = int(claims["accident_date"].to_numpy().min())
         periods = valuation - first + 1
         check_span(self.name, periods, f"{grain.name}s")
-        payments = (
-            self.payments.with_columns(period.name.keep())
-            .filter(pl.col("payment_date") <= valuation)
-            .join(claims.select("claim_id").with_row_index(), on="claim_id", maintain_order="left")
-        )
+        payments = self.payments.with_columns(period.name.keep()).filter(pl.col("payment_date") <= valuation)
         closed = claims["close_date"].fill_null(valuation + 1).to_numpy()
         known = Claims(
             ids=tuple(claims["claim_id"]),
             origin=claims["accident_date"].to_numpy() - first,
             reported=claims["report_date"].to_numpy() - first,
             closed=np.where(closed <= valuation, closed - first, -1),
-            payment_claim=payments["index"].to_numpy().astype(np.int64),
+            payment_claim=(seen.to_numpy().cumsum() - 1)[payments["claim"].to_numpy()],
             payment_period=payments["payment_date"].to_numpy() - first,
             payment_amount=payments["amount"].to_numpy(),
         )
         # A recent origin with no claim reported yet is kept, or its reserve would be nil without a word.
-        future = np.add.outer(np.arange(periods), np.arange(periods)) >= periods
-
-        def cumulative(origin: Ints, when: Ints, amount: Floats) -> Floats:
-            cells = added(origin * periods + when - origin, amount, future.shape, 0.0)
-            return np.where(future, np.nan, cells.cumsum(axis=1))
-
-        shut, one_each = known.closed >= 0, np.ones(claims.height)
+        paid, reported, finalised = known.accumulated(periods, periods, periods)
         return Triangle(
             origins=tuple(map(grain.label, range(first, valuation + 1))),
-            cumulative=cumulative(known.origin[known.payment_claim], known.payment_period, known.payment_amount),
+            cumulative=paid,
             periods=periods,
             periods_a_year=grain.periods_a_year,
-            reported=cumulative(known.origin, known.reported, one_each),
-            finalised=cumulative(known.origin[shut], known.closed[shut], one_each[shut]),
-            claims=known,
+            reported=reported if self.has_reports else None,
+            finalised=finalised if self.has_closures else None,
+            claims=known if self.has_reports and self.has_closures else None,
         )
 
 
 def read_claims(table: Table, notes: list[str]) -> Transactions:
-    table.require(*(column.name for column in COLUMNS))
-    dates = {column.name: table.dates(column.name) for column in COLUMNS if column.kind == "date"}
-    amounts, ids = table.numbers("amount"), table.text("claim_id")
+    table.require(*_NEEDED)
+    dates = {c.name: table.dates(c.name) for c in COLUMNS if c.kind == "date" and c.name in table.found}
+    amounts, named = table.numbers("amount"), "claim_id" in table.found
+    ids = table.text("claim_id") if named else pl.int_range(table.height, eager=True).cast(pl.String).alias("claim_id")
     table.settle()
     for name, parsed in dates.items():
         _refuse_any(table, parsed.unreadable, name, "is not a date")
     Figures.of(cells_of(table, "amount"), amounts).checked()
     rows = pl.DataFrame([ids, amounts.values, *(parsed.values for parsed in dates.values())])
-    _check(table, rows)
+    reports = "report_date" in dates and not rows["report_date"].is_null().all()
+    rows = rows.with_row_index().with_columns(
+        report_date=pl.col("report_date" if reports else "accident_date"),
+        close_date=pl.col("close_date") if "close_date" in dates else pl.lit(None, pl.Date),
+        first_row=pl.first("index").over("claim_id"),
+    )
+    _check(table, rows, "the claim was reported" if reports else "the accident")
 
     # A claim that has been paid is known of, whatever its report date says.
     if (rows["payment_date"] < rows["report_date"]).any():
         notes.append("A claim paid before its report date was taken as reported on the day of that payment.")
-    claims = rows.group_by("claim_id", maintain_order=True).agg(
-        pl.col("accident_date").first(),
+    rows = rows.with_columns(claim=(pl.col("first_row") == pl.col("index")).cum_sum().gather("first_row") - 1)
+    claims = rows.group_by("claim", maintain_order=True).agg(
+        pl.col("claim_id", "accident_date").first(),
         pl.min_horizontal("report_date", "payment_date").min(),
         pl.col("close_date").max(),
     )
-    payments = rows.select("claim_id", "payment_date", "amount").drop_nulls()
-    counts = f"{wording.count(payments.height, 'payment')} on {wording.count(claims.height, 'claim')}"
-    notes.append(f"The file holds {counts}.")
-    return Transactions(table.name, claims, payments)
+    payments = rows.select("claim", "payment_date", "amount").drop_nulls()
+    on_claims = f" on {wording.count(claims.height, 'claim')}" * named
+    notes.append(f"The file holds {wording.count(payments.height, 'payment')}{on_claims}.")
+    given = {"claim_id": named, "report_date": reports, "close_date": "close_date" in dates}
+    if absent := [name for name in given if not given[name]]:
+        notes.append(f"It has no {wording.listing(absent, 'or')}, so methods that follow claims to closure cannot run.")
+    return Transactions(table.name, claims.drop("claim"), payments, named and reports, named and given["close_date"])
 
 
-def _check(table: Table, rows: pl.DataFrame) -> None:
+def _check(table: Table, rows: pl.DataFrame, opening: str) -> None:
     accident, report, payment, close = map(pl.col, ("accident_date", "report_date", "payment_date", "close_date"))
     faults = [
         *((pl.col(name).is_null(), name, "is blank") for name in ("claim_id", "accident_date", "report_date")),
@@ -129,9 +135,9 @@ def _check(table: Table, rows: pl.DataFrame) -> None:
         (payment.is_not_null() & pl.col("amount").is_null(), "amount", "is blank, though the row has a payment date"),
         (report < accident, "report_date", "is before the accident"),
         (payment < accident, "payment_date", "is before the accident"),
-        (close < report, "close_date", "is before the claim was reported"),
-        (accident != accident.first().over("claim_id"), "accident_date", "differs from the claim's first row"),
-        (report != report.first().over("claim_id"), "report_date", "differs from the claim's first row"),
+        (close < report, "close_date", f"is before {opening}"),
+        (accident != accident.gather("first_row"), "accident_date", "differs from the claim's first row"),
+        (report != report.gather("first_row"), "report_date", "differs from the claim's first row"),
     ]
     for faulty, name, fault in faults:
         _refuse_any(table, rows.select(faulty).to_series(), name, fault)

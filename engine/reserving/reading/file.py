@@ -23,7 +23,7 @@ from engine.reserving.reading.claims import Transactions
 from engine.reserving.reading.entries import Entries
 from engine.reserving.reading.periods import Grain
 from engine.reserving.reading.wide import Wide, find_wide, read_wide
-from engine.study import Input
+from engine.study import Input, Loaded
 
 COLUMNS = (*long.COLUMNS, *claims.COLUMNS)
 _WANTED = (
@@ -151,6 +151,12 @@ def _layout(grid: Grid, reading: Reading) -> Layout | None:
 def loaded(file: TriangleFile) -> TriangleFile:
     _ = file.contents
     return file
+
+
+def options(files: Loaded) -> dict[str, tuple[str, ...]]:
+    """The columns that could be the amounts. Only a file with one row a cell has any to choose from."""
+    contents = next((file.contents for file in files.values()), None)
+    return {"value": contents.offered} if isinstance(contents, Entries) and not contents.wide else {}
 
 
 TRIANGLE = Input(

@@ -13,7 +13,7 @@ from engine.reading.table import Table
 from engine.reserving.reading.entries import Entries, Figures
 from engine.reserving.reading.periods import TOTAL, read_lags, read_periods
 
-_PERIODS = ("year", "quarter", "period")
+_PERIODS = ("year", "quarter", "month", "period")
 _MOST_OTHERS = 50
 
 

@@ -6,16 +6,16 @@ import numpy as np
 
 from engine import wording
 from engine.arrays import Floats
-from engine.errors import InputError
+from engine.errors import Choice, InputError, Question
 from engine.reading.cells import Remarks
 from engine.reserving.reading import doubts
 from engine.reserving.reading.claims import Transactions
 from engine.reserving.reading.doubts import Basis
 from engine.reserving.reading.entries import Entries, first_repeat, largest, premium_by_origin
 from engine.reserving.reading.file import TriangleFile
-from engine.reserving.reading.params import TriangleParams
-from engine.reserving.reading.periods import Grain
-from engine.reserving.triangle import Triangle
+from engine.reserving.reading.params import GRAIN_LABELS, TriangleParams
+from engine.reserving.reading.periods import GRAINS, Grain
+from engine.reserving.triangle import Triangle, past_of
 
 _FEWEST = 3
 _BASES = {
@@ -55,9 +55,18 @@ def check_size(name: str, origins: int, lags: int) -> None:
 
 
 def _from_claims(transactions: Transactions, params: TriangleParams) -> Settled:
-    grain = Grain(1 if params.grain == "year" else 4)
+    grain = GRAINS[params.grain]
     valuation = transactions.valuation(grain, params.valuation_date)
     triangle = transactions.triangle(grain, valuation)
+    if triangle.periods < _FEWEST and grain.months > 1:
+        finer = tuple(
+            Choice(value=name, label=GRAIN_LABELS[name]) for name in GRAINS if GRAINS[name].months < grain.months
+        )
+        raise InputError(
+            f"{transactions.name} covers only {wording.count(triangle.periods, grain.name, words=True)} up to the "
+            f"valuation date, which is too few. A triangle needs at least {_FEWEST} origins.",
+            [Question(text="Which shorter periods should claims be grouped by?", param=("grain",), choices=finer)],
+        )
     check_size(transactions.name, *triangle.cumulative.shape)
     basis = params.basis or "paid"
     readings = (_valued(grain, valuation, params), _BASES[basis], f"Transactions were added up by {grain.name}.")
@@ -119,8 +128,7 @@ def _valued(grain: Grain, valuation: int, params: TriangleParams) -> str:
 
 def _cumulative(entries: Entries, column: str, periods: int, incremental: bool) -> Floats:
     amounts = entries.spread(entries.columns[column].checked(), 0.0 if incremental and not entries.wide else np.nan)
-    future = np.indices(entries.shape).sum(axis=0) >= periods
-    return np.where(future, np.nan, amounts.cumsum(axis=1) if incremental else amounts)
+    return past_of(amounts.cumsum(axis=1) if incremental else amounts, periods)
 
 
 def _counts(entries: Entries, column: str) -> Floats | None:
@@ -131,13 +139,15 @@ def _counts(entries: Entries, column: str) -> Floats | None:
 
 
 def _check_grains(entries: Entries, amounts: Floats) -> None:
-    """Yearly origins whose lags count quarters or months are seen for 4 or 12 lags fewer each year."""
+    """Where lags count shorter periods than the origins do, each origin is seen for 3, 4 or 12 lags fewer."""
     seen = np.where(np.abs(amounts) > 0, np.arange(amounts.shape[1]), -1).max(axis=1)
-    steps = set(-np.diff(seen[seen >= 0][-4:]))
-    if len(seen) >= _FEWEST and entries.grain.periods_a_year == 1 and steps in ({4}, {12}):
+    steps, months = set(-np.diff(seen[seen >= 0][-4:])), entries.grain.months
+    if len(seen) >= _FEWEST and steps in [
+        {months // finer.months} for finer in GRAINS.values() if finer.months < months
+    ]:
         raise InputError(
-            f"Origin and development are on different grains in {entries.name}: the origins are years, but each has "
-            f"{steps.pop()} lags fewer than the one before. Give both in years, or both in quarters."
+            f"Origin and development are on different grains in {entries.name}: the origins are {entries.grain.name}s, "
+            f"but each has {steps.pop()} lags fewer than the one before. Give both in years, quarters or months."
         )
 
 

@@ -15,6 +15,7 @@ from engine.reserving.reading.entries import Entries, added, first_repeat, premi
 from engine.reserving.reading.file import COLUMNS, TriangleFile, loaded, open_triangle
 from engine.reserving.reading.params import TriangleParams
 from engine.reserving.reading.settle import Settled, check_size, settle
+from engine.reserving.triangle import past_of
 from engine.study import Input
 
 _MOST_CELLS = 20_000_000
@@ -63,8 +64,7 @@ def settle_squares(file: TriangleFile, params: TriangleParams) -> Squares | Sett
             f"{entries.grain.label(first[which] + row)}, lag {lag + 1}. Complete it, or leave it out."
         )
     if params.cumulative is None:
-        past = np.where(np.indices((origins, lags)).sum(axis=0) < origins, amounts.sum(axis=0), np.nan)
-        doubts.check_cumulative(file.name, past, origins, basis, remarks)
+        doubts.check_cumulative(file.name, past_of(amounts.sum(axis=0), origins), origins, basis, remarks)
     remarks.settle()
     return Squares(
         names=tuple(names),

@@ -16,7 +16,7 @@ from engine.reading.grid import Grid
 from engine.reading.spec import Reading
 from engine.reserving.reading.entries import Entries, Figures
 from engine.reserving.reading.long import ORIGIN, PREMIUM
-from engine.reserving.reading.periods import LAG, TOTAL, is_period, read_lags, read_periods
+from engine.reserving.reading.periods import LAG, NOT_A_PERIOD, TOTAL, is_period, read_lags, read_periods
 
 _OPENING_ROWS = 200
 _MOST_ROWS = 2000
@@ -107,8 +107,8 @@ def _origin_rows(wide: Wide, name: str, remarks: Remarks) -> list[int]:
         among = at < last or (at == last + 1 and _LIKE_AN_ORIGIN.search(label))
         if has_figures and among and not any(re.search(TOTAL, cell) for cell in row[: wide.lag_columns[0]]):
             raise InputError(
-                f'{wide.place(name, at, wide.origin_column)} holds "{shorten(label)}", which is not a year or a '
-                "quarter. Write it like 2019 or 2019Q3, or delete the row."
+                f'{wide.place(name, at, wide.origin_column)} holds "{shorten(label)}", {NOT_A_PERIOD}, '
+                "or delete the row."
             )
     if others:
         remarks.note(f"Left out as totals or notes: {wording.count(len(others), 'row')}.")

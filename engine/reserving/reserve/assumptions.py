@@ -1,15 +1,19 @@
 """Verdicts on what the chain ladder assumes: whole data, no calendar effects, a steady pace and an end to growth."""
 
 import math
+import re
 
 import polars as pl
 
 from engine import wording
 from engine.findings import Finding, Status
-from engine.reserving.catalogue import TITLES, find
+from engine.reserving.catalogue import IN_A_SENTENCE, TITLES, find
 from engine.reserving.reserve.facts import Facts
 from engine.reserving.reserve.rules import CALENDAR, DATA, SETTLEMENT, TAIL
 
+UNTESTABLE = "The claims history is too short, or too regular,"
+# A headline counts things, where there are more than this many to name.
+MOST_NAMED = 3
 BLIND_SPOTS = (
     "Steady inflation is invisible to these tests, and the chain ladder assumes that it continues. Amounts alone "
     "cannot tell accelerating inflation from slower settlement, so both findings often fire together; counts of "
@@ -28,17 +32,18 @@ def calendar_effect(facts: Facts) -> Finding:
     if status == "green" and by_ranks is not None and rule.grade(by_ranks) != "green":
         status = "amber"
     if p_value is None:
-        headline, evidence = "This triangle holds too little to test whether some calendar periods stand out.", ""
+        headline, evidence = f"{UNTESTABLE} to test whether any one {facts.grain}'s {facts.amounts} stand out.", ""
     else:
         evidence = f"Chance alone would make calendar {facts.grain}s differ this much {_by_chance(p_value)}. "
         if by_ranks is not None:
             evidence += f"By Mack's test of high and low link ratios, it would {_by_chance(by_ranks)}. "
         if status == "green":
-            headline = f"No calendar {facts.grain} stands out from the usual pattern of {facts.amounts}."
+            headline = (
+                f"No {facts.grain}'s {facts.amounts} stand out from the usual pattern by more than chance explains."
+            )
         elif rule.grade(p_value) == "green":
             headline = (
-                f"One of two tests finds that high and low growth fall across calendar {facts.grain}s in a way that "
-                f"chance rarely gives; {_meaning(facts)}."
+                f"One of two tests suggests that claims grew unusually in some {facts.grain}s; {_meaning(facts)}."
             )
         else:
             headline = f"{_oddest_period(facts)}; {_meaning(facts)}."
@@ -57,7 +62,7 @@ def calendar_effect(facts: Facts) -> Finding:
 def _meaning(facts: Facts) -> str:
     if facts.incurred:
         return "case reserving may have changed, which would mislead the chain ladder"
-    return "the chain ladder cannot follow such effects"
+    return "the chain ladder does not allow for that, so its reserve may be wrong"
 
 
 def _oddest_period(facts: Facts) -> str:
@@ -76,20 +81,23 @@ def settlement_rate(facts: Facts) -> Finding:
     statistic, p_value = facts.test("settlement_counts" if counted else "settlement_trend")
     status: Status = "info" if p_value is None else rule.grade(p_value)
     if statistic is None or p_value is None:
-        headline, evidence = "This triangle holds too little to test whether claims settle faster or slower.", ""
+        headline, evidence = f"{UNTESTABLE} to test whether claims settle faster or slower.", ""
     else:
         measured = "counts of finalised claims" if counted else facts.amounts
         evidence = f"Judged on {measured}, chance alone would show this much change {_by_chance(p_value)}. "
         pace, error = ("faster", "overstates") if statistic < 0 else ("more slowly", "understates")
         if status == "green":
-            headline = f"Recent {facts.grain}s show no clear sign of developing faster or more slowly than older ones."
+            headline = f"Claims from recent {facts.grain}s show no clear sign of developing faster or more slowly."
         elif facts.incurred:
             headline = (
-                f"Recent {facts.grain}s are developing {pace}: case reserving may have changed, "
+                f"Claims from recent {facts.grain}s are developing {pace}: case reserving may have changed, "
                 f"and if so the chain ladder {error} the reserve."
             )
         else:
-            headline = f"Recent {facts.grain}s are settling {pace}, so the chain ladder probably {error} the reserve."
+            headline = (
+                f"Claims from recent {facts.grain}s are settling {pace}, so the chain ladder probably {error} the "
+                "reserve."
+            )
     return Finding(
         id=rule.id,
         status=status,
@@ -119,8 +127,9 @@ def tail_factor(facts: Facts) -> Finding:
         )
     if tail != 1:
         source = "fitted to the trend" if reading["tail_is_fitted"] else "chosen by judgement"
-        headline = f"A tail factor of {wording.figure(tail, 4)}, {source}, allows for what comes after {end}."
-        detail += " The ranges leave out the tail's own uncertainty, so they are too narrow by that much."
+        change = f"{'grow' if tail > 1 else 'fall'} by a further {wording.percent(abs(tail - 1))}"
+        headline = f"The reserve allows for claims to {change} after {end}, a figure {source}."
+        detail += f" The factor held is {tail:.4f}. The ranges leave out its uncertainty, so are too narrow."
     elif cost == 0:
         headline = f"Claims have stopped growing by {end}, so nothing is held for later."
     elif status == "green":
@@ -139,35 +148,41 @@ def tail_factor(facts: Facts) -> Finding:
     )
 
 
+def _some(names: list[str], many: str) -> str:
+    return wording.listing(names) if len(names) <= MOST_NAMED else f"{wording.spelt(len(names))} {many}"
+
+
 def data(facts: Facts) -> Finding:
     params, reading = facts.params, facts.reading
     empty, blanks = reading["empty_origins"], reading["blank_cells"]
     chooses_links = bool(params.exclude or params.last_n)
     skipped = {
-        TITLES[name]: note
+        name: note
         for name, note in facts.tables["summary"].filter(status="skipped").select("method", "note").rows()
         if not chooses_links or find(name).honours_link_choices
     }
     defaulted = facts.tables["factors"].filter("defaulted")["development"]
     faults = []
     if empty:
-        faults.append(f"The amount to date is zero for {empty}, so the chain ladder holds nothing for claims to come.")
+        when = _some(re.split(", | and ", empty), f"recent {facts.grain}s")
+        faults.append(f"Claims to date are zero for {when}, so the chain ladder holds nothing for those still to come.")
     if blanks:
-        cells = wording.count(blanks, "cell is blank and was", "cells are blank and were", words=True)
+        cells = wording.count(blanks, "past amount is blank and was", "past amounts are blank and were", words=True)
         faults.append(f"{wording.sentence_case(cells)} left out, not read as zero.")
     if skipped:
-        methods = wording.count(len(skipped), "method", words=True).capitalize()
-        faults.append(f"{methods} could not be fitted to these numbers: {wording.listing(skipped)}.")
+        methods = _some([IN_A_SENTENCE[name] for name in skipped], "of the chosen methods")
+        faults.append(f"{wording.sentence_case(methods)} could not be fitted to these figures, and gave no estimate.")
     if len(defaulted):
-        lags = f"lag{'s' * (len(defaulted) > 1)} {wording.listing(map(str, defaulted))}"
-        faults.append(f"There is nothing to measure growth from at {lags}, so none is assumed there.")
-    whole = f"The triangle is whole: {len(facts.origins)} origin {facts.grain}s and {facts.lags} lags, with no blanks."
+        steps = _some([f"{facts.grain} {lag + 1}" for lag in defaulted], f"{facts.grain}s")
+        faults.append(f"Nothing shows how claims grow in {steps} of their development, so no growth is assumed there.")
+    origins, lags = (wording.count(n, facts.grain, words=True) for n in (len(facts.origins), facts.lags))
+    whole = f"The claims history has no gaps: it covers {origins} of claims, followed for up to {lags}."
     tail = "fitted" if reading["tail_is_fitted"] else "as given" if params.tail else "since none was given"
     detail = [
         *faults[1:],
-        *(f"{title}: {note}" for title, note in skipped.items()),
+        *(f"{TITLES[name]}: {note}" for name, note in skipped.items()),
         reading["readings"],
-        "Empty origins were allowed." if empty else "No young origin is left without a reserve for being empty.",
+        f"Empty origins were allowed: {empty}." if empty else "No young origin goes without a reserve.",
         f"The tail factor is {wording.figure(reading['tail'], 5)}, {tail}.",
     ]
     return Finding(

@@ -1,8 +1,8 @@
 """Run each method, apply the tail, and set the answers side by side."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,11 @@ import polars as pl
 
 from engine import wording
 from engine.arrays import Floats
-from engine.reserving import percentiles
 from engine.reserving.catalogue import TITLES, MethodName, find
 from engine.reserving.chain import develop
 from engine.reserving.method import CannotFitError, Choices, Estimate
+from engine.reserving.reserve.facts import Row
+from engine.reserving.reserve.outcome import Outcome
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.work import Work
 from engine.reserving.tail import fitted_tail
@@ -26,46 +27,22 @@ PROBABILITIES = np.array([0.005, *np.arange(1, 100) / 100, 0.995])
 LEVELS = {"p75": 0.75, "p95": 0.95, "p995": 0.995}
 FIGURES = ("latest", "reserve", "unpaid", "ultimate", "se", "cv", *LEVELS, "one_year_se", "one_year_p995")
 TEXTS = ("method", "status", "basis", "note", "origin", "name")
+# In some methods' rows these are simulated, and NAME_se is then the standard error that the simulation leaves.
+NOISY = ("reserve", "unpaid", "ultimate", "se", "cv", *LEVELS)
 COLUMNS = {
-    "summary": ("method", "status", "basis", *FIGURES, "note", "simulation_error"),
-    "reserves": ("method", "origin", "latest", "reserve", "ultimate", "se", "one_year_se"),
-    "distribution": ("method", "probability", "reserve"),
+    "summary": ("method", "status", "basis", *FIGURES, "note", "simulation_error", *(f"{name}_se" for name in NOISY)),
+    "reserves": ("method", "origin", "latest", "reserve", "ultimate", "se", "one_year_se", "reserve_se", "ultimate_se"),
+    "distribution": ("method", "probability", "reserve", "reserve_se"),
     "parameters": ("method", "name", "value", "se"),
-    "booked": ("method", "booked", "reserve", "surplus", "chance_exceeded"),
+    "booked": (
+        *("method", "booked", "reserve", "surplus", "chance_exceeded"),
+        *("reserve_se", "surplus_se", "chance_exceeded_se"),
+    ),
 }
-Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A method's estimate with the tail applied, and its distribution where it has one."""
-
-    estimate: Estimate
-    # What is added to the reserve before a lognormal is fitted.
-    shift: float
-
-    @property
-    def reserve(self) -> float:
-        return float(self.estimate.reserves.sum())
-
-    def quantiles(self, probabilities: Floats) -> Floats | None:
-        if self.estimate.draws is not None:
-            return np.asarray(np.quantile(self.estimate.draws, probabilities))
-        return self.by_rule(self.estimate.se, probabilities)
-
-    def by_rule(self, se: float | None, probabilities: Floats) -> Floats | None:
-        return None if se is None else np.asarray(percentiles.quantile(self.reserve, se, probabilities, self.shift))
-
-    def chance_above(self, amount: float) -> float | None:
-        if self.estimate.draws is not None:
-            return float(np.mean(self.estimate.draws > amount))
-        se = self.estimate.se
-        return None if se is None else 1 - float(percentiles.probability(self.reserve, se, amount, self.shift))
 
 
 def estimates(params: ReserveParams, work: Work, job: Job) -> Tables:
-    on_ultimate = params.lognormal_on == "ultimate" if params.lognormal_on else work.settled.basis == "incurred"
-    shift = float(work.triangle.latest.sum()) * on_ultimate
+    shift = float(work.triangle.latest.sum()) * params.fits_ultimate(work.settled.basis)
     rows: dict[str, list[Row]] = {table: [] for table in COLUMNS}
     own_tables: Tables = {}
     for name, estimate in _fits(params, work, job):
@@ -120,7 +97,7 @@ def with_tail(estimate: Estimate, latest: Floats, tail: float) -> Estimate:
     """Ultimates, their draws and their errors all grow by the tail."""
     errors: Row = {
         name: error * tail
-        for name in ("se", "origin_se", "one_year_se", "origin_one_year_se")
+        for name in ("se", "origin_se", "one_year_se", "origin_one_year_se", "noise", "origin_noise")
         if (error := getattr(estimate, name)) is not None
     }
     draws = None if estimate.draws is None else estimate.draws * tail + latest.sum() * (tail - 1)
@@ -135,8 +112,10 @@ def _rows(name: MethodName, outcome: Outcome, params: ReserveParams, work: Work)
         notes.append("The error leaves out the tail's own uncertainty.")
     if work.choices.chooses_links:
         notes.append(_links_note(name, params, work))
-    quantiles = outcome.quantiles(PROBABILITIES)
-    distribution = {} if quantiles is None else dict(zip(PROBABILITIES.tolist(), quantiles.tolist(), strict=True))
+    quantiles, errors = outcome.quantiles(PROBABILITIES)
+    percentiles = {"probability": PROBABILITIES, "reserve": quantiles, "reserve_se": errors}
+    distribution = [] if quantiles is None else _records(percentiles)
+    levels = {column: row for column, level in LEVELS.items() for row in distribution if row["probability"] == level}
     by_origin = {
         "origin": triangle.origins,
         "latest": triangle.latest,
@@ -144,22 +123,32 @@ def _rows(name: MethodName, outcome: Outcome, params: ReserveParams, work: Work)
         "ultimate": triangle.latest + estimate.reserves,
         "se": estimate.origin_se,
         "one_year_se": estimate.origin_one_year_se,
+        "reserve_se": estimate.origin_noise,
+        "ultimate_se": estimate.origin_noise,
     }
     parameters = {**estimate.parameters, "tail": (tail, None)}
     rows = {
         "summary": [
             _totals(outcome, work)
-            | {column: distribution.get(level) for column, level in LEVELS.items()}
+            | {column: row["reserve"] for column, row in levels.items()}
+            | {f"{column}_se": row.get("reserve_se") for column, row in levels.items()}
             | {"note": " ".join(notes) or None}
         ],
-        "reserves": pl.DataFrame(by_origin).to_dicts(),
-        "distribution": [{"probability": level, "reserve": reserve} for level, reserve in distribution.items()],
+        "reserves": _records(by_origin),
+        "distribution": distribution,
         "parameters": [{"name": key, "value": value, "se": se} for key, (value, se) in parameters.items()],
     }
     if (booked := params.booked) is not None:
-        position = {"surplus": booked - outcome.reserve, "chance_exceeded": outcome.chance_above(booked)}
-        rows["booked"] = [{"booked": booked, "reserve": outcome.reserve} | position]
+        chance, chance_se = outcome.chance_above(booked)
+        position = {"booked": booked, "reserve": outcome.reserve, "surplus": booked - outcome.reserve}
+        noise = {"reserve_se": estimate.noise, "surplus_se": estimate.noise, "chance_exceeded_se": chance_se}
+        rows["booked"] = [position | {"chance_exceeded": chance} | noise]
     return rows
+
+
+def _records(columns: Mapping[str, Any]) -> list[Row]:
+    given = {name: np.asarray(values).tolist() for name, values in columns.items() if values is not None}
+    return [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
 
 
 def _totals(outcome: Outcome, work: Work) -> Row:
@@ -169,7 +158,8 @@ def _totals(outcome: Outcome, work: Work) -> Row:
     if settled.basis == "incurred" and settled.paid_latest is not None:
         unpaid = latest + reserve - float(settled.paid_latest.sum())
     one_year = outcome.by_rule(estimate.one_year_se, np.array([LEVELS["p995"]]))
-    draws = estimate.draws
+    cv = estimate.se / abs(reserve) if estimate.se is not None and reserve else None
+    noise, se_noise = estimate.noise, outcome.se_noise
     return {
         "status": "ok",
         "basis": settled.basis,
@@ -178,17 +168,14 @@ def _totals(outcome: Outcome, work: Work) -> Row:
         "unpaid": unpaid,
         "ultimate": latest + reserve,
         "se": estimate.se,
-        "cv": estimate.se / abs(reserve) if estimate.se is not None and reserve else None,
+        "cv": cv,
         "one_year_se": estimate.one_year_se,
         "one_year_p995": None if one_year is None else float(one_year[0]),
-        "simulation_error": None if draws is None else _simulation_error(estimate, draws),
+        **dict.fromkeys(("simulation_error", "reserve_se", "ultimate_se"), noise),
+        "unpaid_se": None if unpaid is None else noise,
+        "se_se": se_noise,
+        "cv_se": math.hypot(se_noise, cv * (noise or 0)) / abs(reserve) if cv and se_noise else None,
     }
-
-
-def _simulation_error(estimate: Estimate, draws: Floats) -> float:
-    """Of the mean. A Markov chain's draws are worth only its effective sample size."""
-    effective, _ = estimate.parameters.get("effective_sample_size", (len(draws), None))
-    return float(draws.std() / math.sqrt(max(effective, 1)))
 
 
 def _links_note(name: MethodName, params: ReserveParams, work: Work) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from engine.reserving.catalogue import TITLES
+from engine.reserving.catalogue import IN_A_SENTENCE, TITLES
 from engine.reserving.reserve.params import ReserveParams
 from engine.study import Tables
 
@@ -30,7 +30,7 @@ class Facts:
     def fitted(self) -> list[Row]:
         """The methods that ran, with the one in use first."""
         rows = self.tables["summary"].filter(status="ok").to_dicts()
-        return [row | {"title": TITLES[row["method"]]} for row in rows]
+        return [row | {"title": TITLES[row["method"]], "name": IN_A_SENTENCE[row["method"]]} for row in rows]
 
     @cached_property
     def ranged(self) -> Row | None:

@@ -9,9 +9,11 @@ from engine.reserving.reserve import assumptions
 from engine.reserving.reserve.facts import Facts, Row
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.rules import BOOKED, SPREAD
-from engine.reserving.reserve.work import CHAIN_LADDERS, FROM_PREMIUM
+from engine.reserving.reserve.work import CHAIN_LADDERS
 from engine.study import Tables
 
+# A difference beyond this share of the reserve reads better in money alone.
+LARGEST_SHARE = 3
 TRUSTS_THE_METHOD = (
     "The range assumes that the method is right. Of 200 real US insurers, 9 on paid amounts and 14 on incurred went "
     "past Mack's run-off 1 in 200 level, where one should have."
@@ -39,15 +41,6 @@ def _share(part: float, whole: float) -> float:
     return part / abs(whole) if whole else math.copysign(math.inf, part) if part else 0.0
 
 
-def _named(row: Row) -> str:
-    """A method within a sentence."""
-    title = str(row["title"])
-    if row["method"] in ("mack", *FROM_PREMIUM):
-        return title
-    model = " model" * (row["method"] in ("odp", "separation", "csr", "ppcf", "granular"))
-    return f"the {title if row['method'] == 'glm' else title[0].lower() + title[1:]}{model}"
-
-
 def _reserve_range(facts: Facts) -> Finding:
     money, row = facts.params.rounded, facts.ranged or next(iter(facts.fitted), None)
     if row is None:
@@ -58,10 +51,9 @@ def _reserve_range(facts: Facts) -> Finding:
         )
     known = row["unpaid"] is not None
     amount = row["unpaid"] if known else row["reserve"]
-    headline = (
-        f"{wording.sentence_case(_named(row))} puts the {'amount still to be paid' if known else facts.reserve} "
-        f"at {money(amount)}"
-    )
+    unknown = "reserve on top of case reserves (IBNR)" if facts.incurred else "reserve"
+    subject = "amount still to be paid" if known else unknown
+    headline = f"{wording.sentence_case(row['name'])} puts the {subject} at {money(amount)}"
     detail = ["The figure is undiscounted."]
     if facts.incurred:
         detail.append(
@@ -71,6 +63,8 @@ def _reserve_range(facts: Facts) -> Finding:
         )
     if row["p995"] is None:
         headline += ", and gives no range."
+    elif not row["se"]:
+        headline += f", with no range, since {_why_certain(row)}."
     else:
         case_reserves = amount - row["reserve"]
         headline += f", with a 1 in 200 chance that it finally exceeds {money(row['p995'] + case_reserves)}."
@@ -89,16 +83,25 @@ def _reserve_range(facts: Facts) -> Finding:
     )
 
 
+def _why_certain(row: Row) -> str:
+    return "past claims show no scatter" if row["reserve"] else "it expects nothing more to come"
+
+
 def _one_year(facts: Facts) -> Finding | None:
     row = facts.ranged
     if row is None or row["one_year_p995"] is None:
         return None
     money = facts.params.rounded
+    headline = (
+        "There is a 1 in 200 chance that the estimate by Mack's method rises by more than "
+        f"{money(row['one_year_p995'] - row['reserve'])} in the next twelve months."
+    )
+    if not row["one_year_se"]:
+        headline = f"Mack's method expects its estimate not to move in the next twelve months, as {_why_certain(row)}."
     return Finding(
         id="one_year",
         status="info",
-        headline="There is a 1 in 200 chance that Mack's estimate rises by more than "
-        f"{money(row['one_year_p995'] - row['reserve'])} in the next twelve months.",
+        headline=headline,
         detail=f"Over one year the estimate has a standard error of {money(row['one_year_se'])}, against "
         f"{money(row['se'])} over the whole run-off (Merz and Wüthrich's formula). {TRUSTS_THE_METHOD}",
         table="summary",
@@ -119,7 +122,7 @@ def _method_spread(facts: Facts) -> Finding:
         id=rule.id,
         status="info",
         tested=False,
-        headline="No second, different estimate was made, so we cannot say how far methods disagree.",
+        headline="We cannot say how far methods disagree, since no second, different estimate of the reserve was made.",
         detail=f"{once} Add another method, such as Cape Cod (which needs premium) or the adaptive GLM.",
         rule=rule,
         chart="methods" if rows else None,
@@ -131,15 +134,16 @@ def _method_spread(facts: Facts) -> Finding:
     gap, middle = high["reserve"] - low["reserve"], median(row["reserve"] for row in rows)
     spread = _share(gap, middle)
     status = rule.grade(spread)
-    size = wording.percent(spread) if math.isfinite(spread) else money(gap)
+    size = wording.percent(max(spread, 0.001)) if spread < LARGEST_SHARE else money(gap)
+    ends = money(low["reserve"]), money(high["reserve"])
+    span = f"at {ends[0]}" if ends[0] == ends[1] else f"between {ends[0]} and {ends[1]}"
     noise = _share(math.hypot(low["simulation_error"] or 0, high["simulation_error"] or 0), middle)
     verdict = {
         "status": status,
         "tested": True,
         "headline": f"{wording.spelt(len(rows)).capitalize()} different methods "
-        f"{'agree within' if status == 'green' else 'disagree by'} {size}: they put the {facts.reserve} between "
-        f"{money(low['reserve'])} and {money(high['reserve'])}.",
-        "detail": f"The lowest is {_named(low)} and the highest {_named(high)}, {money(gap)} apart. {once} "
+        f"{'agree within' if status == 'green' else 'disagree by'} {size}: they put the {facts.reserve} {span}.",
+        "detail": f"The lowest is {low['name']} and the highest {high['name']}, {money(gap)} apart. {once} "
         "Methods that share one triangle can agree and all be wrong.",
         "amount": facts.params.amount(gap),
         "open_to_noise": math.isfinite(noise) and rule.open_to_noise(spread, noise),
@@ -156,15 +160,15 @@ def _booked(facts: Facts) -> Finding | None:
     gap = row["reserve"] - booked
     shortfall = _share(gap, row["reserve"])
     status = rule.grade(shortfall)
-    size = money(abs(gap)) + (f" ({wording.percent(abs(shortfall))})" if math.isfinite(shortfall) else "")
+    size = money(abs(gap)) + (f" ({wording.percent(abs(shortfall))})" if abs(shortfall) < LARGEST_SHARE else "")
     place = "matches" if abs(shortfall) < 5e-4 else f"is {size} {'below' if gap > 0 else 'above'}"
-    headline = f"The booked {facts.reserve} of {money(booked)} {place} the estimate by {_named(row)}"
+    headline = f"The booked {facts.reserve} of {money(booked)} {place} the estimate by {row['name']}"
     detail = [f"That estimate is {money(row['reserve'])}, undiscounted and with no margin."]
     if ranged:
         chance = facts.tables["booked"].filter(method=ranged["method"])["chance_exceeded"][0]
         odds = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
         headline += f"; the chance that it proves too little is {odds}"
-        detail.append(f"The chance is by {_named(ranged)}, over the whole run-off. {TRUSTS_THE_METHOD}")
+        detail.append(f"The chance is by {ranged['name']}, over the whole run-off. {TRUSTS_THE_METHOD}")
         if status == "green" and booked > ranged["p995"] and -shortfall > rule["amber"]:
             status = "amber"
             detail.append("It is above even the 1 in 200 outcome: check that it has the triangle's unit and scope.")

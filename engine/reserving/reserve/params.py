@@ -12,14 +12,13 @@ from engine.reserving.catalogue import TITLES, MethodName
 from engine.reserving.method_params import MethodParams
 from engine.reserving.reading.params import TriangleParams
 
-FITTED_TO = {"reserve": "The reserve", "ultimate": "The ultimate"}
 # A type of its own, so that the form offers a box for text and not one for numbers alone.
-Tail = TypeAliasType("Tail", Annotated[float, Field(gt=0, le=100)] | Literal["exponential"])
+Tail = TypeAliasType("Tail", Annotated[float, Field(ge=0.1, le=100)] | Literal["exponential"])
 
 
 def _as_labelled(origin: Any) -> str:
-    """2019 or "2019-q3", as the triangle spells them."""
-    return re.sub(r"[\s-]", "", str(origin)).upper()
+    """2019, "2019-q3" or "2019-07", as the triangle spells them."""
+    return re.sub(r"\s|-(?=\s*Q)", "", str(origin).upper())
 
 
 def _as_list(methods: Any) -> Any:
@@ -73,15 +72,6 @@ class ReserveParams(TriangleParams, MainChoices):
         title="Allow young origins with nothing to date",
         description="The chain ladder holds no reserve for them, so the result is marked red.",
     )
-    lognormal_on: Annotated[Literal["reserve", "ultimate"] | None, Control(expert=True, labels=FITTED_TO)] = Field(
-        None,
-        title="Fit percentiles to",
-        description="If blank: the ultimate on incurred amounts, where IBNR may be negative, and else the reserve.",
-    )
     trials: Annotated[int, EXPERT] = Field(
         10_000, ge=10, le=1_000_000, title="Draws", description="For the methods that simulate."
     )
-
-    def rounded(self, value: float) -> str:
-        """Money to three figures, even where the unit is not known."""
-        return self.money(float(f"{value:.3g}"))

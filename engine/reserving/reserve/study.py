@@ -4,7 +4,7 @@ from collections import Counter
 
 from engine.errors import Choice
 from engine.reserving.method_params import METHOD_TABLES
-from engine.reserving.reading.file import TRIANGLE
+from engine.reserving.reading.file import TRIANGLE, options
 from engine.reserving.reserve.charts import describe
 from engine.reserving.reserve.findings import judge
 from engine.reserving.reserve.params import ReserveParams
@@ -12,9 +12,6 @@ from engine.reserving.reserve.rules import RULES, SPREAD
 from engine.reserving.reserve.tables import compute
 from engine.reserving.reserve.work import prepare, seconds
 from engine.study import Live, Study, Tables, TableSpec
-
-# These are simulated in some methods' rows.
-SIMULATED = ("reserve", "unpaid", "ultimate", "se", "cv", "p75", "p95", "p995", "simulation_error", "note")
 
 
 def _trend(tables: Tables) -> float | None:
@@ -57,10 +54,10 @@ STUDY = Study(
     describe=describe,
     seconds=seconds,
     tables={
-        "summary": TableSpec("The reserve by method", simulated=SIMULATED),
-        "booked": TableSpec("Where the booked reserve sits", simulated=("reserve", "surplus", "chance_exceeded")),
-        "reserves": TableSpec("The reserve by origin", simulated=("reserve", "ultimate", "se")),
-        "distribution": TableSpec("Percentiles of the reserve", simulated=("reserve",)),
+        "summary": TableSpec("The reserve by method", simulated=("simulation_error", "note")),
+        "booked": TableSpec("Where the booked reserve sits"),
+        "reserves": TableSpec("The reserve by origin", simulated=("se",)),
+        "distribution": TableSpec("Percentiles of the reserve"),
         "triangle": TableSpec("The triangle as read"),
         "projection": TableSpec("The chain ladder's projection, before any tail"),
         "origins": TableSpec("How far each origin has developed"),
@@ -76,4 +73,5 @@ STUDY = Study(
     rules=RULES,
     live=(Live("methods"),),
     more_live=more_live,
+    options=options,
 )

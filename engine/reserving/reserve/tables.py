@@ -11,7 +11,7 @@ from engine.reserving.poisson import fit_odp
 from engine.reserving.reserve.estimates import estimates
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.work import Work
-from engine.reserving.triangle import Triangle
+from engine.reserving.triangle import PERIODS, Triangle
 from engine.simulation import Job
 from engine.study import Tables
 
@@ -114,7 +114,7 @@ def _reading(params: ReserveParams, work: Work) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "basis": work.settled.basis,
-            "grain": "year" if triangle.periods_a_year == 1 else "quarter",
+            "grain": PERIODS[triangle.periods_a_year],
             "periods": triangle.periods,
             "has_counts": triangle.finalised is not None,
             "blank_cells": np.count_nonzero(np.isnan(triangle.cumulative) & ~triangle.future),

@@ -147,7 +147,7 @@ def _tail_question(params: ReserveParams, development: Development, indication: 
     if (last := round(float(development.factors[-1]), 4)) > 1:
         choices.append(Choice(value=last, label=f"Repeat the last factor once ({last:.4f})"))
     return Question(
-        text=f"Claims are still growing at the last lag, and {trend}. What tail factor should be held? "
+        text=f"Claims are still growing where the triangle ends, and {trend}. What tail factor should be held? "
         "Any other number may be given too.",
         param=("tail",),
         choices=tuple(choices),

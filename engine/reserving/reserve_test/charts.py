@@ -6,18 +6,18 @@ from engine import wording
 from engine.axes import round_up
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Label, Line, Mark, Panel, Yardstick
 from engine.findings import Finding
-from engine.reserving.catalogue import TITLES
-from engine.reserving.reserve_test.findings import BIAS, Row, placing, pooled
+from engine.reserving.catalogue import IN_A_SENTENCE, TITLES
+from engine.reserving.reserve_test.findings import BIAS, Row, passed, pooled, range_fault
 from engine.reserving.reserve_test.params import ReserveTestParams
 from engine.reserving.reserve_test.tables import LEVELS
-from engine.reserving.reserve_test.words import METHODS, setting, world_of
+from engine.reserving.reserve_test.words import setting, world_of
 from engine.study import Tables
 
 
 def describe(params: ReserveTestParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     rows = [row for row in pooled(tables) if row["squares"]]
     ranged, where = [row for row in rows if row["ranged"]], setting(tables)
-    where += " (* could not fit some squares)" * any(row["failed"] for row in rows)
+    where += " (* could not fit some cases)" * any(row["failed"] for row in rows)
     linked = {finding.chart: finding for finding in findings}
     by_id = {finding.id: finding for finding in findings}
     charts = []
@@ -37,11 +37,11 @@ def describe(params: ReserveTestParams, tables: Tables, findings: Sequence[Findi
 
 
 def _subject(row: Row) -> str:
-    return wording.sentence_case(METHODS[row["method"]])
+    return wording.sentence_case(IN_A_SENTENCE[row["method"]])
 
 
 def _name(params: ReserveTestParams, row: Row) -> str:
-    return TITLES[row["method"]] + "*" * bool(row["failed"]) + " (ours)" * bool(row["method"] == params.methods[0])
+    return TITLES[row["method"]] + "*" * bool(row["failed"]) + " (in use)" * bool(row["method"] == params.methods[0])
 
 
 def _bars(
@@ -57,7 +57,7 @@ def _bars(
         Bars(
             at=[at],
             length=[length],
-            colour="orange" if row["method"] == params.methods[0] else "navy",
+            colour="navy" if row["method"] == params.methods[0] else "pale",
             horizontal=True,
             texts=(text(length),),
         )
@@ -90,7 +90,7 @@ def _exceedance(params: ReserveTestParams, rows: list[Row], where: str, finding:
     intended = Yardstick(axis="x", at=1 - LEVELS[-1], text="Intended: 0.5%")
     return Chart(
         id="exceedance",
-        title=f"The '1 in 200' level was passed in {rows[0]['count']:,} of {wording.count(rows[0]['ranged'], 'case')}",
+        title=f"The '1 in 200' level was passed in {passed(rows[0])}",
         subtitle=f"Outcomes above each method's 1-in-200 level for the whole run-off, {where}",
         summary=f"A bar well past the line marks a level that is set too low. {finding.headline}",
         table="exceedance",
@@ -117,7 +117,7 @@ def _pp(tables: Tables, rows: list[Row], where: str, finding: Finding) -> Chart:
     up = Axis(title="Where it fell", format="percent", low=0, high=1)
     return Chart(
         id="pp",
-        title=f"Outcomes {placing(rows[0], finding.status)} the stated range",
+        title=f"The ranges from {IN_A_SENTENCE[rows[0]['method']]} {range_fault(rows[0], finding.status)[0]}",
         subtitle=f"Each outcome's percentile, in order, {where}",
         summary="A sound method stays within the shaded band 19 times in 20. Below it reserves were too high, and "
         f"above it too low. {finding.headline}",
@@ -132,15 +132,16 @@ def _error(params: ReserveTestParams, rows: list[Row], where: str) -> Chart:
     title = f"{_subject(best)} comes closest"
     # Methods that failed on some squares were not scored on the same ones, so they cannot be ranked.
     if len(rows) == 1 or any(row["failed"] for row in rows):
-        title = f"{_subject(rows[0])} typically misses by {params.money(misses[0])}"
+        title = f"{_subject(rows[0])} typically misses by {params.rounded(misses[0])}"
     elif max(misses) <= 1.05 * min(misses):
         title = "The methods miss by much the same amount"
+    span = dict.fromkeys(params.rounded(end(misses)) for end in (min, max))
     across = Axis(title=params.money_axis("Typical miss"), low=0, high=round_up(1.2 * max(misses) or 1))
     return Chart(
         id="error",
         title=title,
         subtitle=f"Root mean square error of the reserve, {where}",
-        summary=f"Shorter is better. The misses run from {params.money(min(misses))} to {params.money(max(misses))}.",
+        summary=f"Shorter is better. The {'miss is' if len(span) == 1 else 'misses run from'} {' to '.join(span)}.",
         table="summary",
-        panels=_bars(params, rows, misses, params.money, across),
+        panels=_bars(params, rows, misses, params.rounded, across),
     )

@@ -7,10 +7,10 @@ import polars as pl
 
 from engine import wording
 from engine.findings import NOISE_REACH, Finding, PassMark, Rule, Status
-from engine.reserving import catalogue
+from engine.reserving.catalogue import IN_A_SENTENCE, find
 from engine.reserving.reserve_test.params import ReserveTestParams
 from engine.reserving.reserve_test.tables import ALL, LEVELS, chance_of_as_many
-from engine.reserving.reserve_test.words import METHODS, setting, world_of
+from engine.reserving.reserve_test.words import setting, world_of
 from engine.study import Tables
 
 Row = dict[str, Any]
@@ -72,7 +72,7 @@ def _failures(row: Row) -> str:
     if not row["failed"]:
         return ""
     reason = row["first_failure"] or "The estimate was not a number."
-    return f" This leaves out {wording.count(row['failed'], 'square')} that it could not fit. The first: {reason}"
+    return f" This leaves out {wording.count(row['failed'], 'case')} that it could not fit. The first: {reason}"
 
 
 def _opening(tables: Tables) -> str:
@@ -85,14 +85,14 @@ def _is_real(tables: Tables) -> bool:
 
 def _is_simulated(tables: Tables, row: Row) -> bool:
     """On real squares, only a method's own draws are noise."""
-    return not _is_real(tables) or catalogue.find(row["method"]).simulates
+    return not _is_real(tables) or find(row["method"]).simulates
 
 
 def _bias(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
-    rule, method, name = BIAS.under(params), METHODS[row["method"]], f"bias_{row['method']}"
+    rule, method, name = BIAS.under(params), IN_A_SENTENCE[row["method"]], f"bias_{row['method']}"
     if row["bias_se"] is None or not row["mean_outcome"]:
-        why = "too few squares could be fitted" if row["bias_se"] is None else "the outcomes average zero"
-        headline = f"The bias of {method} was not tested: {why}."
+        why = "it gave an estimate in too few cases" if row["bias_se"] is None else "the outcomes average zero"
+        headline = f"We cannot say whether {method} is right on average: {why}."
         return Finding(id=name, status="info", headline=headline, tested=False, table="summary")
     share, noise = (abs(row[column] / row["mean_outcome"]) for column in ("bias", "bias_se"))
 
@@ -108,16 +108,16 @@ def _bias(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
         "green": f"is right on average, to within {wording.percent(max(share + reach, 0.001))}",
         "info": f"{way} on average, but chance alone could give {wording.percent(reach)}",
     }.get(status, way)
-    stated = "" if row["stated_se"] is None else f", where it states an error of {params.money(row['stated_se'])}"
+    stated = "" if row["stated_se"] is None else f", where it states an error of {params.rounded(row['stated_se'])}"
     reserve = world_of(tables)["own_reserve"]
     return Finding(
         id=name,
         status=status,
         headline=f"{_opening(tables)}, {method} {verdict}.",
-        detail=f"Over {wording.count(row['squares'], 'square')} its estimate averaged "
-        f"{params.money(row['mean_estimate'])} and the outcome {params.money(row['mean_outcome'])}. A bias under "
-        f"{wording.percent(reach)} could not be told from chance. In one square it typically misses by "
-        f"{params.money(row['rmsep'])}{stated}.",
+        detail=f"Over {wording.count(row['squares'], 'case')} its estimate averaged "
+        f"{params.rounded(row['mean_estimate'])} and the outcome {params.rounded(row['mean_outcome'])}. A bias under "
+        f"{wording.percent(reach)} could not be told from chance. In one case it typically misses by "
+        f"{params.rounded(row['rmsep'])}{stated}.",
         rule=rule,
         amount=params.amount(None if reserve is None else share * reserve),
         open_to_noise=_is_simulated(tables, row) and grade(max(share - drift, 0)) != grade(share + drift),
@@ -129,20 +129,20 @@ def _bias(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
 def _tail(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
     rule, squares, count, promised = TAIL.under(params), row["ranged"], row["count"], 1 - LEVELS[-1]
 
-    def grade(passed: int) -> Status:
-        chance = chance_of_as_many(passed, squares, promised)
-        if chance < rule["red"] and passed / squares >= rule["rate"]:
+    def grade(times: int) -> Status:
+        chance = chance_of_as_many(times, squares, promised)
+        if chance < rule["red"] and times / squares >= rule["rate"]:
             return "red"
         return "amber" if chance < rule["amber"] else "green" if squares >= FEWEST_SQUARES else "info"
 
     status, reach, real = grade(count), math.ceil(NOISE_REACH * math.sqrt(max(count, 1))), _is_real(tables)
-    passed = f"{count:,} of {wording.count(squares, 'case')}"
-    verdict = "too few to tell" if status == "info" else f"where {wording.figure(promised * squares, 2)} would be right"
+    level, should = f"the '1 in 200' level of {IN_A_SENTENCE[row['method']]}", promised * squares
+    verdict = f"about {wording.figure(round(should))} should" if should >= 1 else "one case in 200 should"
     return Finding(
         id=f"tail_{row['method']}",
         status=status,
-        headline=f"{_opening(tables)}, the '1 in 200' level of {METHODS[row['method']]} is passed in {passed}, "
-        f"{verdict}.",
+        headline=f"{_opening(tables)}, claims pass {level} in {passed(row)}; "
+        f"{'that is too few to judge it' if status == 'info' else verdict}.",
         detail="The level is for the whole run-off, not for one year. If it were right, the chance of this many or "
         f"more would be {'under 0.01%' if row['p_value'] < 1e-4 else wording.percent(row['p_value'])}. A method "
         f"that reserves too much passes this test, so read it with the bias.{SHARED_YEARS * real}",
@@ -151,6 +151,10 @@ def _tail(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
         chart="exceedance",
         table="exceedance",
     )
+
+
+def passed(row: Row) -> str:
+    return f"{row['count']:,} of {wording.count(row['ranged'], 'case')}"
 
 
 def _calibration(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
@@ -163,11 +167,11 @@ def _calibration(params: ReserveTestParams, tables: Tables, row: Row) -> Finding
 
     # A share of n outcomes, or of n draws on real squares, has a standard error of at most 0.5 / sqrt(n).
     status, reach = grade(row["ks"]), NOISE_REACH * 0.5 / (math.sqrt(params.draws) if real else root)
+    fault, evidence = range_fault(row, status)
     return Finding(
         id=f"calibration_{row['method']}",
         status=status,
-        headline=f"{_opening(tables)}, outcomes {placing(row, status)} the range that {METHODS[row['method']]} "
-        f"states: its chances are out by up to {100 * row['ks']:.1f} points in 100.",
+        headline=f"{_opening(tables)}, the ranges from {IN_A_SENTENCE[row['method']]} {fault}{evidence}.",
         detail=f"The largest gap between stated and found chances (Kolmogorov-Smirnov) is "
         f"{wording.percent(row['ks'], 3)}; chance alone gives up to {wording.percent(row['ks_critical'])}. Each end's "
         f"tenth of the range should hold 10% of outcomes: the lowest holds {wording.percent(row['low'])} and the "
@@ -179,27 +183,29 @@ def _calibration(params: ReserveTestParams, tables: Tables, row: Row) -> Finding
     )
 
 
-def placing(row: Row, status: Status) -> str:
-    """Where outcomes fall in a method's range."""
+def range_fault(row: Row, status: Status) -> tuple[str, str]:
+    """What is wrong with a method's ranges, and the words that go on to show it."""
     low, high = row["low"], row["high"]
     if status == "green":
-        return "fall as they should across"
-    if max(low, high) < 0.1:
-        return "bunch in the middle of"
+        return "show no clear fault", f" in {wording.count(row['ranged'], 'case')}"
+    ends = f"{low + high:.0%} of outcomes fall near their ends, not 20%"
+    if max(low, high) <= 0.1:
+        return "are too wide", f": {ends}"
     if min(low, high) > max(0.1, max(low, high) / 2):
-        return "fall too often at both ends of"
-    return f"fall too often at the {'low' if low > high else 'high'} end of"
+        return "are too narrow", f": {ends}"
+    fault, end = ("run too high", "lowest") if low > high else ("run too low", "highest")
+    return fault, f": {max(low, high):.0%} of outcomes fall in their {end} tenth"
 
 
 def _detail(tables: Tables) -> Finding:
     rows = tables["detail"].with_columns(ratio=pl.col("rmsep") / pl.col("chain_ladder_rmsep")).sort("ratio").to_dicts()
     if not rows:
-        headline = "Whether claim detail pays was not tested: too few squares could be fitted."
+        headline = "We cannot say whether claim detail pays: the methods gave an estimate in too few cases."
         return Finding(id="detail_pays", status="info", headline=headline, tested=False, use="reserving")
 
     def against(row: Row) -> str:
         size = f"{wording.percent(abs(1 - row['ratio']))} {'less' if row['ratio'] < 1 else 'more'}"
-        return f"{METHODS[row['method']]} misses by {size} than the chain ladder"
+        return f"{IN_A_SENTENCE[row['method']]} misses by {size} than the chain ladder"
 
     best = rows[0]
     clear = abs(best["msep_saved"]) > NOISE_REACH * best["msep_saved_se"]

@@ -1,6 +1,6 @@
 """The settings of the reserving test."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, field_validator
 
@@ -19,7 +19,6 @@ WORLDS: dict[Reference, str] = {
     "legislative": "A new law cuts later payments",
     "claims": "Single claims, settling faster each year",
 }
-FITTED_TO = {"reserve": "The reserve", "ultimate": "The ultimate, as in Meyers's study"}
 
 
 class _OwnParams(TriangleParams):
@@ -37,20 +36,21 @@ class _OwnParams(TriangleParams):
         gt=-1,
         le=1,
         title="Strength of the change",
-        description="Left empty: 0.1 for inflation, 0.03 for faster settlement and 0.3 for a new law.",
+        description="If blank: 0.1 for inflation, 0.03 for faster settlement and 0.3 for a new law.",
     )
-    lognormal_on: Annotated[Literal["reserve", "ultimate"] | None, Control(labels=FITTED_TO)] = Field(
-        None,
-        title="Fit the range to",
-        description="Choose the ultimate to repeat Meyers's test. Left empty, it is the reserve, or the ultimate on "
-        "incurred amounts.",
+    severity: Annotated[float, EXPERT] = Field(
+        1,
+        ge=-3,
+        le=3,
+        title="Change, against the usual one",
+        description="With no strength given: 2 doubles each world's usual change, and −1 reverses it.",
     )
     trials: Annotated[int | None, EXPERT] = Field(
         None,
         ge=1,
         le=1_000_000,
         title="Generated squares",
-        description="More give a smaller simulation error. Left empty: 1,000, or 250 in the world of single claims.",
+        description="More give a smaller simulation error. If blank: 1,000, or 250 in the world of single claims.",
     )
     draws: Annotated[int, EXPERT] = Field(
         1000, ge=10, le=100_000, title="Draws for each square", description="For the methods that simulate a range."
@@ -84,7 +84,7 @@ class _OwnParams(TriangleParams):
         """The strength in force. A steady world has none."""
         if self.reference not in USUAL_STRENGTH:
             return 0.0
-        return USUAL_STRENGTH[self.reference] if self.strength is None else self.strength
+        return self.severity * USUAL_STRENGTH[self.reference] if self.strength is None else self.strength
 
 
 class ReserveTestParams(MethodParams, _OwnParams):

@@ -45,7 +45,7 @@ class Plan:
 def prepare(params: ReserveTestParams, loaded: Loaded) -> Plan:
     given = settle_squares(loaded[SQUARES.role], params) if SQUARES.role in loaded else None
     basis = given.basis if given else params.basis or "paid"
-    on_ultimate = params.lognormal_on == "ultimate" if params.lognormal_on else basis == "incurred"
+    on_ultimate = params.fits_ultimate(basis)
     choices = dict.fromkeys(params.methods, params.choices(draws=params.draws))
     if isinstance(given, Squares):
         plan, sample = Plan(given, "real", choices, on_ultimate, basis), real_squares(given, slice(1))[0]

@@ -1,5 +1,6 @@
 """The reserving test, declared."""
 
+from engine.reserving.reading.file import options
 from engine.reserving.reading.squares import SQUARES
 from engine.reserving.reserve_test.charts import describe
 from engine.reserving.reserve_test.findings import BIAS, CALIBRATION, TAIL, judge
@@ -18,9 +19,11 @@ def _world_controls(tables: Tables) -> list[Live]:
     world = world_of(tables)
     if world["source"] == "real":
         return []
-    label = "Strength of the change (each world's usual one until you move this)"
-    strength = Live("strength", -0.2, 0.5, 0.01, percent=True, resolved=lambda _: world["strength"], label=label)
-    return [Live("reference"), strength]
+    # Each slider shows only where it is in force, so its reading holds in whichever world is chosen.
+    controls = [Live("reference"), Live("strength", -0.2, 0.5, 0.01, percent=True)]
+    if not world.get("strength_is_given"):
+        controls.append(Live("severity", -1, 3, 0.1, percent=True, resolved=lambda _tables: 1.0))
+    return controls
 
 
 STUDY = Study(
@@ -36,13 +39,8 @@ STUDY = Study(
     describe=describe,
     seconds=seconds,
     tables={
-        "summary": TableSpec(
-            "Each method's bias, error and calibration",
-            simulated=(*FITTED, "mean_estimate", "mean_outcome", "relative_bias", "rmsep", "stated_se", "ks"),
-        ),
-        "exceedance": TableSpec(
-            "How often each level was passed", simulated=("squares", "observed", "count", "p_value")
-        ),
+        "summary": TableSpec("Each method's bias, error and calibration", simulated=FITTED),
+        "exceedance": TableSpec("How often each level was passed", simulated=("squares", "count", "p_value")),
         "pp": TableSpec("The outcomes' percentiles, in order", simulated=("*",)),
         "squares": TableSpec("Square by square", simulated=("estimate", "se", "outcome", "percentile")),
         "ranges": TableSpec("Outcomes in each end's tenth of the range, and failed fits", simulated=("low", "high")),
@@ -53,4 +51,5 @@ STUDY = Study(
     inputs=(SQUARES,),
     live=(Live("methods"), Live("lognormal_on")),
     more_live=_world_controls,
+    options=options,
 )

@@ -1,5 +1,6 @@
 """The reserving test's tables: each method's estimates and ranges beside what came to pass."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -21,9 +22,10 @@ LEVELS = (0.75, 0.95, 0.995)
 PP_ROWS, SQUARE_ROWS = 500, 1000
 KS_AT_5_PERCENT = 1.36
 _KEYS: dict[str, Any] = {"method": pl.String, "group": pl.String, "squares": pl.Int64}
-_SCORES = ("mean_estimate", "mean_outcome", "bias", "bias_se", "relative_bias", "rmsep", "stated_se")
-SUMMARY = _KEYS | {"failed": pl.Int64} | dict.fromkeys((*_SCORES, "ks", "ks_critical"), pl.Float64)
-EXCEEDANCE = _KEYS | dict.fromkeys(("level", "expected", "observed"), pl.Float64)
+_SCORES = ("mean_estimate", "mean_outcome", "bias", "relative_bias", "rmsep", "stated_se", "ks")
+SUMMARY = _KEYS | {"failed": pl.Int64} | {name: pl.Float64 for score in _SCORES for name in (score, f"{score}_se")}
+SUMMARY |= {"ks_critical": pl.Float64}
+EXCEEDANCE = _KEYS | dict.fromkeys(("level", "expected", "observed", "observed_se"), pl.Float64)
 EXCEEDANCE |= {"count": pl.Int64, "p_value": pl.Float64}
 
 
@@ -76,24 +78,37 @@ def _mean_and_error(values: Floats) -> tuple[float, float | None]:
     return float(values.mean()), float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
 
 
+def _root_mean_square(values: Floats) -> tuple[float, float | None]:
+    """With its standard error, by the delta method."""
+    mean, error = _mean_and_error(values**2)
+    return math.sqrt(mean), error / (2 * math.sqrt(mean)) if error else error
+
+
+def _share_error(share: float, squares: int) -> float:
+    """A share of 0 or 1 counts as one square from it."""
+    return math.sqrt(max(share * (1 - share), 1 / squares) / squares)
+
+
 def _scores(figures: Floats) -> dict[str, Any]:
     estimate, se, outcome, _ = figures[:, np.isfinite(figures[0])]
     row: dict[str, Any] = {"squares": len(estimate), "failed": figures.shape[1] - len(estimate)}
+    scores = {}
     if len(estimate):
-        bias, bias_se = _mean_and_error(estimate - outcome)
-        row |= {
-            "mean_estimate": estimate.mean(),
-            "mean_outcome": outcome.mean(),
-            "bias": bias,
-            "bias_se": bias_se,
-            "relative_bias": bias / outcome.mean() if outcome.mean() else None,
-            "rmsep": np.sqrt(np.mean((estimate - outcome) ** 2)),
-        }
+        misses = estimate - outcome
+        scores |= {"mean_estimate": _mean_and_error(estimate), "mean_outcome": _mean_and_error(outcome)}
+        scores |= {"bias": _mean_and_error(misses), "rmsep": _root_mean_square(misses)}
+        if usual := outcome.mean():
+            share = misses.mean() / usual
+            scores["relative_bias"] = share, _mean_and_error((misses - share * outcome) / usual)[1]
     if len(stated := se[np.isfinite(se)]):
-        row["stated_se"] = np.sqrt(np.mean(stated**2))
+        scores["stated_se"] = _root_mean_square(stated)
     if n := len(u := _sorted_percentiles(figures)):
         k = np.arange(1, n + 1)
-        row |= {"ks": np.maximum(k / n - u, u - (k - 1) / n).max(), "ks_critical": KS_AT_5_PERCENT / np.sqrt(n)}
+        # The gap is in a share of the squares, and no share has a larger error than a half.
+        scores["ks"] = np.maximum(k / n - u, u - (k - 1) / n).max(), _share_error(0.5, n)
+        row["ks_critical"] = KS_AT_5_PERCENT / np.sqrt(n)
+    for name, (score, error) in scores.items():
+        row |= {name: score, f"{name}_se": error}
     return row
 
 
@@ -106,6 +121,7 @@ def _exceedances(figures: Floats) -> list[dict[str, Any]]:
             "level": level,
             "expected": round(1 - level, 6),
             "observed": count / len(u),
+            "observed_se": _share_error(count / len(u), len(u)),
             "count": count,
             "p_value": chance_of_as_many(count, len(u), 1 - level),
         }
@@ -143,6 +159,7 @@ def _world(params: ReserveTestParams, plan: Plan) -> pl.DataFrame:
         "lags": plan.shape[1],
         "periods_a_year": book.periods_a_year if book else None,
         "strength": params.change if book else None,
+        "strength_is_given": params.strength is not None,
         "dispersion": book.dispersion if book else None,
         "own_reserve": plan.own_reserve,
     }

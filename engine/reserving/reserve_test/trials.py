@@ -16,6 +16,8 @@ from engine.simulation import Chunk
 
 # Fixed, so that the squares do not change with the methods chosen.
 CHUNK_SQUARES = 100
+# Large squares are fitted a few at a time, which bounds the memory of a stack.
+CELLS_A_STACK = 200_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ def _score(name: MethodName, plan: Plan, squares: list[Square], rng: np.random.G
     estimate, se, outcome, percentile = figures = np.full((4, len(squares)), np.nan)
     outcome[:], failure = [square.outcome for square in squares], None
     triangles = [square.triangle for square in squares]
-    for at, fit in enumerate(catalogue.find(name).fit_each(triangles, plan.choices[name], rng)):
+    most = max(CELLS_A_STACK // triangles[0].cumulative.size, 1)
+    stacks = (triangles[start : start + most] for start in range(0, len(triangles), most))
+    fits = (fit for some in stacks for fit in catalogue.find(name).fit_each(some, plan.choices[name], rng))
+    for at, fit in enumerate(fits):
         if isinstance(fit, CannotFitError):
             failure = failure or str(fit)
             continue

@@ -1,5 +1,7 @@
 """Each way of keeping a triangle gives the same one, and what cannot be known is asked."""
 
+from datetime import date, timedelta
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,7 +11,7 @@ from numpy.testing import assert_array_equal
 from engine.errors import InputError, LimitError
 from engine.reading.spec import Limits
 from engine.reserving.examples import completed_squares, paid_triangle
-from engine.reserving.reading.file import TRIANGLE
+from engine.reserving.reading.file import TRIANGLE, options
 from engine.reserving.reading.params import TriangleParams
 from engine.reserving.reading.settle import settle
 from engine.reserving.reading.squares import settle_squares
@@ -114,6 +116,27 @@ def test_quarters_are_placed_by_their_labels(read):
     assert (triangle.latest.tolist(), triangle.premium.tolist()) == ([-3, 4, 5], [7, 8, 9])
 
 
+@pytest.mark.parametrize(
+    "form", ["%Y-%m", "%Y/%m", "%Y%m", "%YM%m", "%m/%Y", "%b-%y", "%B %Y", "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y"]
+)
+def test_months_are_read_in_their_usual_spellings(read, form):
+    # 2011-12 could be a split year, and Dec-11 a lag.
+    def month(origin):
+        return (date(2011, 12, 1) + timedelta(31 * (origin - 2021))).replace(day=1).strftime(form)
+
+    wide = "month,1,2,3\n" + "".join(f"{month(int(row[:4]))}{row[4:]}\n" for row in WIDE.splitlines()[1:])
+    for source in (wide, long(lambda i, j: j, month), long(lambda i, j: month(i + j), month)):
+        triangle = read(source, valuation_date="2012-02-29").triangle
+        assert (triangle.origins, triangle.periods_a_year) == (("2011-12", "2012-01", "2012-02"), 12)
+        assert_array_equal(triangle.cumulative, PAID)
+
+
+def test_months_that_mark_quarters_are_quarters_and_numbered_quarters_are_not_months(read):
+    assert read(long(lambda i, j: j, lambda i: f"2019-{3 * (i - 2020):02}")).triangle.origins[0] == "2019Q1"
+    with pytest.raises(InputError, match="If they are quarters"):
+        read(long(lambda i, j: j, {2021: "201903", 2022: "201904", 2023: "202001"}.get), cumulative=False)
+
+
 def test_a_blank_is_unknown_but_an_absent_increment_is_nil(read):
     increments = "origin,development,value\n2021,1,5\n2021,2,0\n2021,3,2\n2021,3,1\n2023,1,4\n"
 
@@ -198,6 +221,29 @@ def test_claims_are_added_up_as_known_at_the_valuation_date(read):
 def test_claims_that_run_to_a_periods_last_week_need_no_date(read):
     assert read(CLAIMS.replace("2024-03-01", "2024-03-25"), grain="quarter").triangle.periods == 13
     assert asked(read, CLAIMS.replace("2024-03-01", "2024-03-24"), grain="quarter") == {"valuation_date": "2023-12-31"}
+
+
+@pytest.mark.parametrize(
+    ("absent", "counts"),
+    [("report_date", (False, True)), ("close_date", (True, False)), ("claim_id", (False, False))],
+)
+def test_payments_are_read_without_the_columns_that_only_counts_need(read, absent, counts):
+    frame = pl.read_csv(CLAIMS.encode()).drop(absent)
+
+    triangle = read(frame, valuation_date="2023-12-31").triangle
+
+    assert_array_equal(triangle.cumulative, [[100, 100, 70], [0, 0, NAN], [50, NAN, NAN]])
+    assert (triangle.reported is not None, triangle.finalised is not None, triangle.claims) == (*counts, None)
+
+
+def test_claims_of_too_few_years_can_be_grouped_by_month(read):
+    assert asked(read, CLAIMS, valuation_date="2022-12-31") == {"grain": None}
+    assert read(CLAIMS, valuation_date="2021-06-30", grain="month").triangle.latest.tolist() == [100, 0, 0, 0]
+
+
+def test_a_form_is_offered_the_columns_of_amounts(opened):
+    assert options({"triangle": opened(paid_triangle().with_columns(gross=1))}) == {"value": ("paid", "gross")}
+    assert options({"triangle": opened(WIDE)}) == options({}) == {}
 
 
 def test_a_recent_origin_with_no_claim_yet_is_kept(read):

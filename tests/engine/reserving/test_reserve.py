@@ -156,3 +156,27 @@ def test_a_triangle_that_never_moves_needs_no_reserve(size, level):
 
 def test_with_every_method_skipped_there_is_no_estimate():
     assert not finding(run(methods=["odp"], last_n=3, booked=1), "reserve_range").tested
+
+
+def test_a_tail_near_nothing_is_refused():
+    with pytest.raises(InputError, match="tail"):
+        run(tail=5e-324)
+
+
+def test_a_monthly_triangle_is_worded_in_months_and_its_ratios_can_be_left_out():
+    data = cells().with_columns(origin=pl.date(2025, pl.col("origin") - 2000, 1))
+
+    result = run(data, exclude=[{"origin": "2025-04", "development": 3}])
+
+    assert "month 10" in finding(result, "tail_factor").headline
+    # Ten months of development all fall within the next year.
+    assert row(result)["one_year_se"] == pytest.approx(row(result)["se"])
+
+
+def test_simulated_figures_vary_between_seeds_as_their_standard_errors_say():
+    runs = pl.concat(run(methods=["bootstrap"], trials=2000, seed=seed).tables["summary"] for seed in range(40))
+
+    for column in ("reserve", "se", "cv", "p75", "p995"):
+        # The deviation of 40 runs is itself out by 11% or so.
+        assert runs[column].std() == pytest.approx(runs[f"{column}_se"].mean(), rel=0.4)
+    assert row(run())["p995_se"] is None

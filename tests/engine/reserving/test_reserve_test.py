@@ -6,6 +6,7 @@ from scipy import stats
 import engine
 from engine.errors import LimitError
 from engine.reserving.examples import paid_triangle
+from engine.reserving.reserve_test.study import STUDY
 
 
 def run(data=None, **params):
@@ -97,7 +98,7 @@ def test_counts_pay_when_claims_settle_faster():
     result = run(reference="claims", strength=0.08, trials=40)
 
     assert result.tables["detail"]["method"].to_list() == ["ppcf", "granular"]
-    assert "claim detail pays: the count-based model" in result.findings[-1].headline
+    assert "claim detail pays: the payments-per-claim model" in result.findings[-1].headline
 
 
 @pytest.mark.parametrize(
@@ -116,3 +117,17 @@ def test_work_that_cannot_be_done_is_refused_with_its_remedy():
         run(methods=["bootstrap"], trials=1_000_000, draws=100_000)
     with pytest.raises(engine.InputError, match=r'finalised.*"claims"'):
         run(methods=["ppcf"])
+
+
+def test_the_slider_on_show_means_the_same_in_every_world():
+    def sliders(result):
+        return [
+            live.param
+            for live in STUDY.more_live(result.tables)
+            if live.low is not None and (live.value_in(result.params) or live.resolved(result.tables)) is not None
+        ]
+
+    assert sliders(run()) == ["severity"]
+    assert sliders(run(strength=0.2)) == ["strength"]
+    for reference, strength in (("inflation", 0.2), ("settlement", 0.06)):
+        assert run(reference=reference, severity=2).tables["world"]["strength"][0] == pytest.approx(strength)
