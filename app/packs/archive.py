@@ -42,8 +42,10 @@ def drawn(manifest: Manifest, results: Mapping[str, Result]) -> Members:
     # matplotlib and Typst are slow to import, and no page needs them.
     from app.render.pack_pdf import pack_pdf
     from app.render.pack_workbook import pack_workbook
+    from app.render.trail import Trail
 
-    return {PDF: pack_pdf(manifest, results), WORKBOOK: pack_workbook(manifest, results)}
+    trail = Trail(manifest, results)
+    return {PDF: pack_pdf(trail), WORKBOOK: pack_workbook(trail)}
 
 
 def build(manifest: Manifest, results: Mapping[str, Result]) -> bytes:

@@ -48,7 +48,7 @@ class Report(Value):
             )
         if any(check.outcome == "differs" for check in self.checks):
             return "The pack does not agree with what was recomputed."
-        return "Some data could not be found, so not every run was recomputed."
+        return "Some data could not be found, so not every run was recomputed. A pack holds no data: the firm keeps it."
 
 
 def replay(zipped: bytes, data_dir: Path, limits: Limits, job: Job) -> Report:

@@ -8,14 +8,19 @@ from engine import wording
 Block = dict[str, Any]
 
 
-def text(words: str, style: str = "plain") -> Block:
-    """`style` is plain, strong, muted, code, caution or headline."""
-    return {"kind": "text", "text": wording.printable(words), "style": style}
+def text(words: str, style: str = "plain", aside: str = "") -> Block:
+    """`style` is plain, strong, muted, code, caution or headline. `aside` runs on after the words, muted."""
+    return {"kind": "text", "text": wording.printable(words), "style": style, "aside": aside}
 
 
-def heading(words: str, level: int = 1) -> Block:
+def heading(words: str, level: int = 1, anchor: str | None = None) -> Block:
     """Levels 1 and 2 are numbered and listed in the contents."""
-    return text(words) | {"kind": "heading", "level": level}
+    return text(words) | {"kind": "heading", "level": level, "anchor": anchor}
+
+
+def link(words: str, to: str) -> Block:
+    """Words that lead to the heading with this anchor, and give its page."""
+    return text(words) | {"kind": "link", "to": to}
 
 
 def status(word: str) -> Block:
@@ -33,6 +38,7 @@ def stack(*parts: Block | str | None, together: bool = False) -> Block:
 
 def table(headings: Sequence[str], widths: Sequence[float], rows: Iterable[Sequence[Block | str]]) -> Block | None:
     """A width of 0 fits the column to its contents; the others share what is left."""
+    headings = [wording.printable(words) for words in headings]
     cells = [_block(cell) for row in rows for cell in row]
     return {"kind": "table", "headings": headings, "widths": widths, "items": cells} if cells else None
 

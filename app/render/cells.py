@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine import wording
+from engine import registry, wording
+from engine.params import UNITS, control_of
 
 
 def cell_text(value: Any, labels: Mapping[Any, str] | None = None) -> str:
@@ -30,6 +31,23 @@ def cell_text(value: Any, labels: Mapping[Any, str] | None = None) -> str:
         case list() | tuple():
             return ", ".join(cell_text(part, labels) for part in value) or "none"
     return str(value)
+
+
+def settings(study: str, params: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
+    """For each param that holds anything, its title and its value in words."""
+    fields = registry.find(study).params.model_fields
+    return {
+        name: (
+            fields[name].title or wording.sentence_case(name),
+            cell_text(value, control_of(fields[name]).labels),
+        )
+        for name, value in params.items()
+        if name in fields and is_said(value)
+    }
+
+
+def money_unit(params: Mapping[str, Any]) -> str:
+    return " ".join(filter(None, [params.get("currency"), UNITS.get(params.get("scale") or 0, "").lower()]))
 
 
 def is_said(value: Any) -> bool:

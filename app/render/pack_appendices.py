@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from app.render.blocks import Block, heading, page_break, stack, status, table, text
-from app.render.cells import cell_text, is_said
+from app.render.blocks import Block, heading, link, page_break, stack, status, table, text
+from app.render.cells import cell_text, settings
+from app.render.trail import Trail
 from app.review import glossary
 from app.review.dossier import Dossier, Test
 from app.review.manifest import Manifest
@@ -43,14 +44,21 @@ def guide(manifest: Manifest) -> Iterator[Block | None]:
         "money, against the materiality limit. The pass marks are our own, not a regulator's."
     )
     yield table([], [0, 1], ([status(word), meaning] for word, meaning in glossary.STATUSES.items()))
+    yield heading("How to follow a number", 3)
+    yield text(
+        "This PDF comes in a zip, with a workbook. Each weakness on the first page leads to its test's section. There "
+        "each finding and chart names the sheet that holds its figures."
+    )
+    yield link("Each test's data, settings, seed and software, and how to replay it", to="provenance")
+    yield link("What else was tried", to="tried")
 
 
-def appendices(manifest: Manifest, mentioning: Sequence[Block | None]) -> Iterator[Block | None]:
-    review = manifest.review
+def appendices(trail: Trail, mentioning: Sequence[Block | None]) -> Iterator[Block | None]:
+    manifest, review = trail.manifest, trail.manifest.review
     yield page_break()
     yield heading("The plan and its pass marks")
     yield from _plan(review)
-    yield heading("Every run on this review's data")
+    yield heading("Every run on this review's data", anchor="tried")
     yield table(
         ["Outcome", "Run", "By", "Standing"],
         [0, 4, 1.3, 1.2],
@@ -64,19 +72,20 @@ def appendices(manifest: Manifest, mentioning: Sequence[Block | None]) -> Iterat
             for run in manifest.tried
         ),
     ) or text("There is none.", "muted")
-    yield heading("Provenance")
+    yield heading("Provenance", anchor="provenance")
     yield text(
-        "The zip that holds this PDF has each run's figures, and a workbook with every table. To recompute them all, "
-        "use Replay on the pack's page in Tailwise or, holding the data files, run:"
+        "The zip holds each run's result, but not the data files: ask the firm for those named below. Its server keeps "
+        "each in the folder “datasets”, under its SHA-256. With the files in a folder, under any names, this "
+        "recomputes every run and checks this PDF and the workbook against the outcome:"
     )
     yield text("tailwise replay PACK.zip --data-dir FOLDER", "code")
-    numbers = {run_id: number for number, run_id in enumerate(manifest.runs, start=1)}
-    yield from (_provenance(review, test, numbers[test.run.id]) for test in review.tests if test.run)
+    yield text("Without the files, open this pack in Tailwise, under Board packs, and replay it on the server.")
+    tests = {test.result_id: test for test in review.tests if test.run}
+    yield from (_provenance(review, tests[run_id], number) for run_id, number in trail.numbers.items())
     yield heading("Evidence towards the rules")
     yield text(
-        "This pack is evidence towards the provisions below; whether they are met is for the firm to "
-        "judge. Numbers are "
-        "articles of Directive 2009/138/EC and Delegated Regulation (EU) 2015/35."
+        "This pack is evidence towards the provisions below; whether they are met is for the firm to judge. "
+        "Numbers are articles of Directive 2009/138/EC and Delegated Regulation (EU) 2015/35."
     )
     yield table(["Section", "Is evidence towards", "Provision"], [1.2, 2, 1.2], EVIDENCE_TOWARDS)
     yield heading("Glossary")
@@ -119,7 +128,7 @@ def _plan(review: Dossier) -> Iterator[Block | None]:
             rules.setdefault((wording.sentence_case(rule.measure), rule.text), {})[test.name] = None
     yield table(
         ["Measure", "Pass marks applied", "In"],
-        [1.3, 3, 1],
+        [2, 3, 1],
         ([*rule, text(wording.listing(tests), "muted")] for rule, tests in rules.items()),
     )
 
@@ -138,14 +147,18 @@ def _provenance(review: Dossier, test: Test, number: int) -> Block:
         )
         for source in run.sources.values()
     ]
+    chosen = (
+        text(f"{title}: {value}", aside=f"({name})")
+        for name, (title, value) in settings(run.study, run.params).items()
+        if name != "seed"
+    )
     rows: list[Sequence[Block | str]] = [
-        [
-            "Run",
-            f"{run.id}: the {run.study} study, by {run.by} on {wording.full_date(run.at)}. Its workbook "
-            f"sheets start with {number}.",
-        ],
-        *files,
-        ["Params", "; ".join(f"{name}: {cell_text(value)}" for name, value in run.params.items() if is_said(value))],
+        ["Run", f"{run.id}: the {run.study} study, by {run.by} on {wording.full_date(run.at)}."],
+        ["Figures", f"The sheets whose names start with {number}, and runs/{run.id}.json."],
+        *(files or [("File", "None: it needs no data.")]),
+        ["Seed", cell_text(run.params.get("seed"))],
+        ["Settings", stack(*chosen)],
         ["Software", cell_text(run.versions)],
     ]
-    return stack(heading(review.place(test), 3), table([], [1, 8], rows), together=True)
+    title = heading(review.place(test), 3, anchor=f"provenance-{run.id}")
+    return stack(title, table([], [1, 8], rows), together=True)

@@ -1,40 +1,41 @@
 """The pack's PDF: a one-page summary, then the evidence."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import typst
+from matplotlib.ft2font import FT2Font
 
 from app import resources
-from app.render import pack_appendices
-from app.render.blocks import Block, bullets, columns, heading, page_break, picture, stack, status, table, text
+from app.render import pack_appendices, pack_findings
+from app.render.blocks import Block, bullets, columns, heading, link, page_break, stack, status, table, text
+from app.render.pack_findings import item_status, judged_status
 from app.render.scales import shortened
-from app.render.svg import svg
+from app.render.trail import Trail
 from app.review import summary
 from app.review.dossier import Dossier, Item, Test
 from app.review.manifest import Manifest
 from app.review.remarks import REGISTER
-from engine import Result, wording
-from engine.charts import Chart
+from engine import wording
 from engine.findings import USES
-from engine.result import status_word
 
 ON_FIRST_PAGE, LONGEST_LINE = 4, 220
-CHARTS_A_TEST = 2
-# Narrower than on screen, so that its words stay legible in half a page.
-CHART_WIDTH = 390
+FOLDER = resources.folder("static") / "pack"
+FONTS = (FOLDER / "Inter-Regular.otf", Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf")
+NO_LETTER = "□"
 
 
-def pack_pdf(manifest: Manifest, results: Mapping[str, Result]) -> bytes:
-    review, folder = manifest.review, resources.folder("static") / "pack"
+def pack_pdf(trail: Trail) -> bytes:
+    manifest, review = trail.manifest, trail.manifest.review
     said = summary.summarise(review)
-    body = [*_findings(manifest, results), *_follow_up(manifest, said)]
-    body += pack_appendices.appendices(manifest, mentioning=body)
+    body = [*pack_findings.sections(trail), *_follow_up(manifest, said)]
+    body += pack_appendices.appendices(trail, mentioning=body)
     pack = {
-        "title": shortened(" · ".join(filter(None, [review.firm, review.name])), 140),
+        "title": shortened(" · ".join(filter(None, [review.firm, review.name])), 100),
         "standing": manifest.standing,
         "draft": manifest.signature is None,
         "date": manifest.made_at.timetuple()[:3],
@@ -42,9 +43,22 @@ def pack_pdf(manifest: Manifest, results: Mapping[str, Result]) -> bytes:
         "guide": stack(*pack_appendices.guide(manifest)),
         "body": [block for block in body if block],
     }
-    fonts: Any = [str(folder), str(Path(matplotlib.get_data_path()) / "fonts" / "ttf")]
-    template = (folder / "pack.typ").read_bytes()
-    return typst.compile(template, sys_inputs={"pack": json.dumps(pack)}, ignore_system_fonts=True, font_paths=fonts)
+    folders: Any = [str(font.parent) for font in FONTS]
+    template = (FOLDER / "pack.typ").read_bytes()
+    return typst.compile(template, sys_inputs={"pack": _settable(pack)}, ignore_system_fonts=True, font_paths=folders)
+
+
+def _settable(pack: dict[str, Any]) -> str:
+    """The pack as JSON. A letter that no font has becomes a box, and every page says so."""
+    used = set(json.dumps(pack, ensure_ascii=False))
+    lacking = {ord(letter): NO_LETTER for letter in used if letter.isprintable() and ord(letter) not in _letters()}
+    note = f"{NO_LETTER} stands for a letter that this PDF's fonts lack. The text is whole in Tailwise and in the zip."
+    return json.dumps(pack | {"footnote": note if lacking else ""}, ensure_ascii=False).translate(lacking)
+
+
+@cache
+def _letters() -> set[int]:
+    return {letter for font in FONTS for letter in FT2Font(str(font)).get_charmap()}
 
 
 def _few(lines: Sequence[str]) -> list[str]:
@@ -65,7 +79,7 @@ def _summary(manifest: Manifest, said: summary.Summary) -> Iterator[Block | None
     uses = [use for use in USES if any(part.use == use for model in review.models for part in model.reliance)]
     rows = []
     for model in review.models:
-        words = {part.use: _status(part.word, part.judged) for part in model.reliance}
+        words = {part.use: judged_status(part.word, part.judged) for part in model.reliance}
         rows.append([text(model.name, "strong"), *(words.get(use, text("–", "muted")) for use in uses)])
     yield table(["Model", *(USES[use] for use in uses)], [1.6, *[1] * len(uses)], rows)
     if said.largest:
@@ -79,22 +93,14 @@ def _summary(manifest: Manifest, said: summary.Summary) -> Iterator[Block | None
     yield columns([changes, stack(heading("What was not tested", 3), bullets(_few(said.not_tested), summary.ALL_RUN))])
 
 
-def _status(word: str, judged: str | None) -> Block:
-    return stack(status(word), text(f"Judged {judged.lower()}", "muted") if judged else None)
-
-
-def _item_status(item: Item) -> Block:
-    return _status(status_word(item.finding), item.override.status if item.override else None)
-
-
 def _weaknesses(manifest: Manifest, pairs: Sequence[tuple[Test, Item]]) -> Block | None:
     review, today = manifest.review, manifest.made_at.date()
     rows = (
         [
-            _item_status(item),
+            item_status(item),
             stack(
                 text(item.finding.headline, "strong"),
-                text(shortened(review.place(test), 120) + summary.related(test), "muted"),
+                link(shortened(review.place(test), 120) + summary.related(test), to=f"findings-{test.result_id}"),
             ),
             stack(text(review.money(item.amount), "strong"), text("Estimated", "muted") if item.estimate else None),
             stack(shortened(item.response.words, LONGEST_LINE), text(summary.response_note(item, today), "muted"))
@@ -103,64 +109,7 @@ def _weaknesses(manifest: Manifest, pairs: Sequence[tuple[Test, Item]]) -> Block
         ]
         for test, item in pairs
     )
-    return table(["Status", "Finding", "Effect", "Response"], [0, 3, 0, 2], rows)
-
-
-def _findings(manifest: Manifest, results: Mapping[str, Result]) -> Iterator[Block | None]:
-    review = manifest.review
-    yield heading("What each test found")
-    yield text("Largest weakness first." if review.leads else "No test has a result yet.", "muted")
-    for test, lead in review.leads:
-        assert test.run
-        charts = summary.evidence(lead.finding, results[test.run.id].charts)[:CHARTS_A_TEST]
-        opening = table(
-            [], [0, 1], [[_item_status(lead), stack(text(lead.finding.headline, "strong"), *_remarks(manifest, lead))]]
-        )
-        yield stack(
-            heading(review.place(test), 2), opening, columns(_chart(chart, test) for chart in charts), together=True
-        )
-        rest = [item for item in test.items if item is not lead and not item.finding.for_comparison]
-        rest.sort(key=lambda item: not item.finding.is_weakness)
-        yield table(
-            ["Status", "Other findings of this test"],
-            [0, 1],
-            (
-                [
-                    _item_status(item),
-                    stack(
-                        item.finding.headline,
-                        *(_remarks(manifest, item, lead) if item.finding.is_weakness or item.override else ()),
-                    ),
-                ]
-                for item in rest
-            ),
-        )
-
-
-def _remarks(manifest: Manifest, item: Item, lead: Item | None = None) -> Iterator[Block]:
-    review, response = manifest.review, item.response
-    if item.finding.detail:
-        yield text(item.finding.detail, "muted")
-    if item.finding.open_to_noise:
-        yield text("Simulation noise alone could change this status.", "muted")
-    if item.finding.is_weakness and (lead is None or item.amount is not None):
-        yield text(summary.effect(review, item))
-    if item.override:
-        yield text(f"Judged {item.override.status} by {item.override.by}: {item.override.reason}")
-    if item.finding.is_weakness:
-        standing = response and f"{response.words} ({response.standing(manifest.made_at.date())})"
-        repeats = response and lead and lead.response and response.words == lead.response.words
-        yield text("Response: as above." if repeats else f"Response. {standing}" if response else "No response yet.")
-
-
-def _chart(chart: Chart, test: Test) -> Block:
-    source = text(f"{chart.summary} Source: run {test.result_id}, table {chart.table}.", "muted")
-    return stack(
-        text(chart.title, "strong"),
-        text(chart.subtitle, "muted"),
-        picture(svg(chart, CHART_WIDTH), chart.summary),
-        source,
-    )
+    return table(["Status", "Finding", "Effect", "Response"], [0, 4.7, 1.3, 2.7], rows)
 
 
 def _follow_up(manifest: Manifest, said: summary.Summary) -> Iterator[Block | None]:
@@ -194,6 +143,7 @@ def _follow_up(manifest: Manifest, said: summary.Summary) -> Iterator[Block | No
     yield heading("What changed")
     yield from (text(f"Looser pass mark. {sentence}", "caution") for sentence in said.loosened)
     yield bullets(said.changed, summary.unchanged(review))
+    yield None if said.loosened else text("No pass mark is looser than the plan's, last time's or Tailwise's default.")
     yield _moves(review)
     yield heading("Expert judgements and limitations")
     rows = (

@@ -1,25 +1,24 @@
 """The pack's workbook: its findings, and every table of every run."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
 from app.render import spreadsheets
-from app.review.manifest import Manifest
-from engine import Result
+from app.render.cells import money_unit
+from app.render.trail import Trail
 from engine.findings import USES
 from engine.result import status_word
 
 
-def pack_workbook(manifest: Manifest, results: Mapping[str, Result]) -> bytes:
-    review = manifest.review
-    contents: list[tuple[str, ...]] = [("Findings", f"{review.name}. {manifest.standing}", "", "")]
+def pack_workbook(trail: Trail) -> bytes:
+    manifest, review = trail.manifest, trail.manifest.review
+    contents: list[tuple[str, ...]] = [("Findings", f"{review.name}. {manifest.standing}", "", "", "")]
     sheets = []
-    for number, (run_id, run) in enumerate(manifest.runs.items(), start=1):
+    for run_id in trail.numbers:
+        run, result = manifest.runs[run_id], trail.results[run_id]
         for name, table in run.tables.items():
-            # Sheets are never named in a user's words, which Excel might refuse.
-            sheets.append((f"{number} {name}"[: spreadsheets.LONGEST_SHEET_NAME], results[run_id].tables[name]))
-            contents.append((sheets[-1][0], table.title, run.name, run_id))
+            sheet = str(trail.sheet(run_id, name))
+            sheets.append((sheet, result.tables[name]))
+            contents.append((sheet, table.title, run.name, run_id, money_unit(result.params)))
     findings = [
         {
             "model": review.model_of(test).name,
@@ -37,12 +36,16 @@ def pack_workbook(manifest: Manifest, results: Mapping[str, Result]) -> bytes:
             "owner": item.response and item.response.owner,
             "due": item.response and item.response.due,
             "detail": item.finding.detail,
+            "sheet": trail.sheet(test.result_id, item.finding.table),
+            "cell of amount": trail.amount_cell(test.result_id, item.finding),
+            "pass marks": item.finding.rule and item.finding.rule.text,
+            "run id": test.result_id,
         }
         for test in review.tests
         for item in test.items
     ]
     front = [
-        ("Contents", pl.DataFrame(contents, ["sheet", "table", "run", "run id"], orient="row")),
+        ("Contents", pl.DataFrame(contents, ["sheet", "table", "run", "run id", "money is in"], orient="row")),
         ("Findings", pl.DataFrame(findings, infer_schema_length=None)),
     ]
     return spreadsheets.workbook([*front, *sheets], created=manifest.made_at)

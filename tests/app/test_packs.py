@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 import zipfile
 
 import openpyxl
@@ -195,6 +196,34 @@ def test_text_stays_text_in_the_pdf_and_the_workbook(analyst, viewer, cycle, wor
     assert words in [cell.value for cell in book["1 drivers"]["A"]]
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
     assert min(cell.value for cell in book["1 scatter"]["D"][1:]) < 0
+
+
+def test_a_number_on_the_first_page_leads_to_its_cell_and_its_data(members, data_dir):
+    pages = [" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(members["pack.pdf"])).pages]
+    book = openpyxl.load_workbook(io.BytesIO(members["tables.xlsx"]))
+
+    def followed(page):
+        return pages[int(re.search(r": page (\d+)", page)[1]) - 1]
+
+    weakness = pages[0].split("The proxy understates")[1]
+    millions = float(re.search(r"page \d+ £(\d+)m", weakness)[1])
+    section = followed(weakness)
+    sheet, cell = re.search(r"Sheet “(.+?)”; the amount is in (\w+)", section).groups()
+
+    assert abs(book[sheet][cell].value) == pytest.approx(millions, abs=0.5)
+    assert f"1.{sheet.split()[0]} " in section
+    assert hashlib.sha256((data_dir / "deep/any name").read_bytes()).hexdigest() in followed(section).replace(" ", "")
+    assert any("No pass mark is looser" in page for page in pages)
+
+
+def test_letters_that_the_fonts_lack_do_not_vanish_unsaid(analyst, cycle):
+    cycle.add_model("Модель Ω", ["capital"])
+    whole = pdf_text(analyst(f"GET /reviews/{cycle.id}/draft/pdf"))
+    cycle.add_model("年金 fund", ["capital"])
+    boxed = pdf_text(analyst(f"GET /reviews/{cycle.id}/draft/pdf"))
+
+    assert ("Модель Ω" in whole, "fonts lack" in whole) == (True, False)
+    assert ("□□ fund" in boxed, "fonts lack" in boxed) == (True, True)
 
 
 def test_the_summary_is_one_page_however_many_models_there_are(analyst, cycle):
