@@ -10,7 +10,6 @@ from scipy import special
 from engine.arrays import Floats
 
 MATCHING_REACH = 0.99
-FAMILIES = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
 
 
 @cache

@@ -1,7 +1,9 @@
 """Risk factors as the columns of a file."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
 
 from engine import wording
 from engine.errors import InputError
@@ -11,15 +13,12 @@ if TYPE_CHECKING:
 
 # Sums of squares of anything larger could overflow.
 LARGEST_VALUE = 1e50
+Number = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 
 
 def numeric_columns(table: "Table") -> list[str]:
     """The columns of numbers besides those that the study expects by name, in file order."""
     return [header for header in table.others if table.kind(header) == "number"]
-
-
-def in_words(factor: str) -> str:
-    return factor.replace("_", " ")
 
 
 def factor_headers(table: "Table", names: Iterable[str], param: str) -> list[str]:

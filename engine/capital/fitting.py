@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from engine.arrays import Floats
-from engine.capital import copulas, ranks
+from engine.capital import copulas, ranks, tails
 
 LEAST_DF, MOST_DF = 2.0, 50.0
 # Ranks that agree exactly would have an infinite likelihood at a correlation of 1.
@@ -141,7 +141,14 @@ class Sample:
     @cached_property
     def _t_scores(self) -> list["_TScores"]:
         nodes = _df_nodes(LIKELIHOOD_NODES)
-        return [_TScores(df, *self._squares_and_product(special.stdtrit(df, self._upper_levels))) for df in nodes]
+        quantiles = special.stdtrit(nodes[:, None], self._upper_levels)
+        # The margins' part of the likelihood needs only how often each distance from the middle occurs.
+        levels = len(self._upper_levels)
+        counts = tails.counts_at(np.concatenate([self._x, self._y], axis=-1), 2 * levels)
+        margins = (counts[..., :levels] + counts[..., levels:]) @ np.log1p(quantiles**2 / nodes[:, None]).T
+        return [
+            _TScores(df, *self._squares_and_product(quantiles[at]), margins[..., at]) for at, df in enumerate(nodes)
+        ]
 
     def _t_logliks(self, rho: Floats) -> Floats:
         return np.stack([scores.loglik(rho) for scores in self._t_scores], axis=-1)
@@ -149,40 +156,38 @@ class Sample:
 
 @dataclass(frozen=True)
 class _TScores:
-    """x² + y² and xy, where x and y are the t quantiles of the ranks."""
+    """x² + y², xy and Σ ln((1 + x²/df)(1 + y²/df)), where x and y are the t quantiles of the ranks."""
 
     df: float
     squares: Floats
     product: Floats
+    margins: Floats
 
-    @cached_property
-    def _free_of_rho(self) -> Floats:
-        df = self.df
-        constant = special.gammaln(df / 2 + 1) + special.gammaln(df / 2) - 2 * special.gammaln((df + 1) / 2)
-        margins = np.log1p((self.product**2 * (1 / df) + self.squares) * (1 / df))
-        return np.asarray((constant + (df + 1) / 2 * margins).sum(axis=-1))
-
-    def _distance(self, rho: Floats) -> Floats:
-        """x² − 2ρxy + y²."""
-        distance = -2 * rho * self.product
-        distance += self.squares
-        return distance
+    def _spread(self, rho: Floats) -> Floats:
+        """x² − 2ρxy + y² + df (1 − ρ²)."""
+        spread = -2 * rho[..., None] * self.product
+        spread += self.squares
+        spread += (self.df * (1 - rho**2))[..., None]
+        return spread
 
     def loglik(self, rho: Floats) -> Floats:
-        r, size = rho[..., None], self.squares.shape[-1]
-        joint = np.log1p(self._distance(r) * (1 / (self.df * (1 - r**2)))).sum(axis=-1)
-        return np.asarray(self._free_of_rho - size / 2 * np.log1p(-(rho**2)) - (self.df / 2 + 1) * joint)
+        df, spread = self.df, self._spread(rho)
+        constant = special.gammaln(df / 2 + 1) + special.gammaln(df / 2) - 2 * special.gammaln((df + 1) / 2)
+        each = constant + (df / 2 + 1) * np.log(df) + (df + 1) / 2 * np.log1p(-(rho**2))
+        joint = np.log(spread, out=spread).sum(axis=-1)
+        return np.asarray(spread.shape[-1] * each + (df + 1) / 2 * self.margins - (df / 2 + 1) * joint)
 
     def likeliest_rho(self, rho: Floats) -> Floats:
         """Newton's method in atanh ρ, from `rho`. Two steps usually do."""
-        df = self.df
+        df, size = self.df, self.squares.shape[-1]
+        mean = np.full(size, 1 / size)
         for _ in range(50):
-            r, w = rho[..., None], 1 - rho**2
-            inverse = np.reciprocal(self._distance(r) + df * (1 - r**2))
-            pull = df * r + self.product
+            inverse, w = self._spread(rho), 1 - rho**2
+            np.reciprocal(inverse, out=inverse)
+            pull = df * rho[..., None] + self.product
             pull *= inverse
-            curvature = df * inverse.mean(axis=-1) + 2 * np.vecdot(pull, pull) / pull.shape[-1]
-            slope = (df + 2) * w * pull.mean(axis=-1) - (df + 1) * rho
+            curvature = df * (inverse @ mean) + 2 * np.vecdot(pull, pull) / size
+            slope = (df + 2) * w * (pull @ mean) - (df + 1) * rho
             bend = (df + 2) * w**2 * curvature - (df + 1) * (1 + rho**2)
             # Far from the top the likelihood need not be concave: then step uphill by a bounded amount.
             step = np.clip(slope / np.maximum(2 * rho * slope - bend, 0.05), -0.5, 0.5)

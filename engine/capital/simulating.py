@@ -5,7 +5,7 @@ from the same normals, so that the difference between two of them is less noisy 
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, hypot, sqrt
 
@@ -73,11 +73,9 @@ class Simulation:
     window: Scenarios
 
 
-def simulate_losses(
-    model: CapitalModel, copula: Copula, *, base: float = 0, level: float, trials: int, seed: int, job: Job
-) -> Simulation:
-    """The matrix must be valid. To compare copulas, simulate each with one seed and use `Tail.change_from`."""
-    return Simulator(model, copula, base).run(level, trials=trials, seed=seed, job=job)
+def stage(job: Job, done: int, stages: int) -> Job:
+    """The job for the next of several equal stages, whose progress is told as a share of them all."""
+    return replace(job, progress=lambda share: job.progress((done + share) / stages))
 
 
 def seconds_to_simulate(model: CapitalModel, trials: int) -> float:
@@ -88,7 +86,10 @@ def seconds_to_simulate(model: CapitalModel, trials: int) -> float:
 
 
 class Simulator:
-    """A model under one copula. The loss is the model's sign × (its proxy − `base`)."""
+    """A model under one copula, whose matrix must be valid. The loss is the model's sign × (its proxy − `base`).
+
+    To compare copulas, run each with one seed and use `Tail.change_from`.
+    """
 
     def __init__(self, model: CapitalModel, copula: Copula, base: float = 0) -> None:
         assert model.proxy is not None

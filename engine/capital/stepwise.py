@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from engine.capital.model.polynomial import Polynomial, powers_of, products
 
 # Shares of a sum of squares. Below _CLOSE a running difference has lost too many digits, and is worked out afresh.
 _NEGLIGIBLE, _CLOSE, _ALIASED = 1e-16, 1e-7, 1e-20
-_CELLS_A_BLOCK = 2**20
+_CELLS_A_BLOCK, _STEMS_A_RUN = 2**20, 512
+# So many additions in a row that chance would explain show that the search has begun to fit noise.
+_PATIENCE = 10
 
 
 @dataclass(frozen=True)
@@ -18,21 +21,26 @@ class Stepwise:
     polynomial: Polynomial
     # NaN where one run alone settles a term, so that nothing can predict that run without it.
     loo_rmse: float
-    # False if the search still wanted another term when it had the most that it was allowed.
-    finished: bool
+    # The search was stopped at the "limit" if it still wanted a term when it had the most that it was allowed, and
+    # for "noise" if it was plainly on its way there by fitting noise.
+    stopped: Literal["limit", "noise"] | None
 
 
 class _Candidates:
     """Every monomial, scaled to length 1, lowest degree first.
 
-    Each is a stem of lower degree times one factor. Only the stems are stored, and one matrix product meets them all.
+    Each is a stem of lower degree times one factor. Only the stems are stored, and matrix products meet them all.
     """
 
     def __init__(self, values: Floats, degree: int) -> None:
         self.values, factors = values, values.shape[1]
         stems = [stem for size in range(degree) for stem in combinations_with_replacement(range(factors), size)]
         slots = np.array([stem + (factors,) * (degree - len(stem)) for stem in stems])
-        self._stem, self._factor = np.nonzero(np.arange(factors) >= np.array([stem[-1:] or (0,) for stem in stems]))
+        last = np.array([stem[-1] if stem else 0 for stem in stems])
+        stem_of, self._factor = np.nonzero(np.arange(factors) >= last[:, None])
+        # Kept in order of their last factor, so that a run of stems need meet only the factors from its first one on.
+        order = np.argsort(last, kind="stable")
+        slots, self._last, self._stem = slots[order], last[order], np.argsort(order)[stem_of]
         self._stems, squares = np.empty((len(stems), len(values))), np.empty((len(stems), factors))
         for block in _blocks(np.arange(len(stems)), len(values)):
             self._stems[block] = some = products(values, slots[block]).T
@@ -42,7 +50,11 @@ class _Candidates:
         self.slots = np.column_stack([slots[self._stem, :-1], self._factor])
 
     def dot(self, vector: Floats) -> Floats:
-        return np.asarray((self._stems @ (self.values * vector[:, None]))[self._stem, self._factor] / self.lengths)
+        weighted, met = self.values * vector[:, None], np.empty((len(self._stems), self.values.shape[1]))
+        for start in range(0, len(met), _STEMS_A_RUN):
+            stems, first = slice(start, start + _STEMS_A_RUN), self._last[start]
+            met[stems, first:] = self._stems[stems] @ weighted[:, first:]
+        return np.asarray(met[self._stem, self._factor] / self.lengths)
 
     def rows(self, which: Ints) -> Floats:
         return self._stems[self._stem[which]] * self.values.T[self._factor[which]] / self.lengths[which, None]
@@ -132,14 +144,19 @@ def stepwise(values: Floats, results: Floats, *, degree: int, most_terms: int) -
     fit = _Fit(candidates, target, most_terms)
     # Any RSS below this counts as this, so an exact fit takes no more terms and sheds those that it does not need.
     floor = max(_NEGLIGIBLE * target @ target, 1e-28 * runs)
+    stopped: Literal["limit", "noise"] | None = None
+    by_chance = 0
     while True:
         rss, falls, rises = fit.residual @ fit.residual, fit.falls(), fit.rises()
         changed = np.maximum([rss - falls.max(initial=0), rss + rises.min(initial=np.inf)], floor)
         adding, removing = runs * np.log(changed / max(rss, floor)) + np.log(runs) * np.array([1, -1])
-        finished = bool(min(adding, removing) > -1e-6)
-        if finished or (adding < removing and len(fit.basis) == most_terms):
+        if min(adding, removing) > -1e-6:
             break
         if adding < removing:
+            by_chance = by_chance + 1 if _is_noise(falls / rss, runs, len(fit.basis), most_terms) else 0
+            if len(fit.basis) == most_terms or by_chance == _PATIENCE:
+                stopped = "noise" if by_chance == _PATIENCE else "limit"
+                break
             fit.add(int(np.argmax(falls >= falls.max() * (1 - 1e-12))))
         else:
             fit.remove(int(rises.argmin()))
@@ -150,7 +167,16 @@ def stepwise(values: Floats, results: Floats, *, degree: int, most_terms: int) -
     order = np.argsort([-1, *fit.chosen])
     spare = 1 - (fit.basis**2).sum(axis=0)
     loo_rmse = unit * np.sqrt(np.mean((fit.residual / spare) ** 2)) if spare.min() > 1e-10 else np.nan
-    return Stepwise(Polynomial(powers[order], coefficients[order]), float(loo_rmse), finished)
+    return Stepwise(Polynomial(powers[order], coefficients[order]), float(loo_rmse), stopped)
+
+
+def _is_noise(shares: Floats, runs: int, terms: int, most_terms: int) -> bool:
+    """Whether more candidates would lower the criterion than the fit can hold, and none is better than chance.
+
+    `shares` are those of the RSS that each would remove. Among p useless ones the best chi-square is near 2 ln p.
+    """
+    wanted = np.count_nonzero(shares > 1 - runs ** (-1 / runs))
+    return bool(wanted > most_terms and (runs - terms) * shares.max() < 2 * np.log(len(shares)))
 
 
 def _blocks(positions: Ints, length: int) -> list[Ints]:

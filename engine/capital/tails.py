@@ -1,5 +1,6 @@
 """How often two risks are in their tails together: in a history, and in histories drawn from a copula."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -24,12 +25,16 @@ def depths(ranks: Floats, levels: Floats) -> Ints:
     return np.searchsorted(levels * beyond + 1e-9, np.stack([ranks, beyond - ranks])).astype(np.int16)
 
 
+def counts_at(codes: Ints, size: int) -> Ints:
+    """How often each code from 0 to `size` − 1 occurs along the last axis."""
+    batch = codes.shape[:-1]
+    cells = codes + size * np.arange(math.prod(batch)).reshape(*batch, 1)
+    return np.bincount(cells.ravel(), minlength=size * math.prod(batch)).reshape(*batch, size)
+
+
 def counts_by_level(depth: Ints, levels: int) -> Ints:
     """How many points along the last axis lie beyond each level."""
-    batch = depth.shape[:-1]
-    cells = depth + (levels + 1) * np.arange(np.prod(batch, dtype=int)).reshape(*batch, 1)
-    at_depth = np.bincount(cells.ravel(), minlength=(levels + 1) * np.prod(batch, dtype=int)).reshape(*batch, -1)
-    return at_depth[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    return counts_at(depth, levels + 1)[..., :0:-1].cumsum(axis=-1)[..., ::-1]
 
 
 def observed_counts(x_ranks: Floats, y_ranks: Floats, levels: Floats) -> tuple[Ints, Floats]:

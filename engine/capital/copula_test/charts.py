@@ -27,7 +27,7 @@ def _bars(
 ) -> tuple[Axis, list[Mark]]:
     """A bar for each method, with those `picked` standing out."""
     marks: list[Mark] = []
-    groups: dict[Colour, pl.Expr] = {"navy": ~pl.col("method").is_in(picked), "orange": pl.col("method").is_in(picked)}
+    groups: dict[Colour, pl.Expr] = {"pale": ~pl.col("method").is_in(picked), "navy": pl.col("method").is_in(picked)}
     for colour, chosen in groups.items():
         if (part := rows.with_row_index().filter(chosen)).height:
             texts = tuple(map(text, part[column]))
@@ -39,18 +39,18 @@ def _coverage(params: CopulaTestParams, rows: pl.DataFrame, finding: Finding) ->
     # In the order listed, so that no bar changes place during a what-if.
     rows = rows.sort(pl.col("method").cast(pl.Enum(params.compared)))
     nominal, ours = rows["nominal_rate"][0], (params.methods or [])[:1]
-    names, bars = _bars(params, rows, "multiple", lambda multiple: odds(multiple * nominal), ours)
+    names, bars = _bars(params, rows, "multiple", lambda multiple: odds(multiple * nominal), ours or params.compared)
     commonest = rows["expected_rate"].sort()[-1]
     title = (
-        f"Our {event(params)} comes about {odds(rows['expected_rate'][0])}"
+        f"Our {event(params)} really comes {odds(rows['expected_rate'][0], 'month')}"
         if ours
-        else f"A fitted {event(params)} comes as often as {odds(commonest)}"
+        else f"A supposed {event(params)} comes up to {odds(commonest, 'month')}"
     )
     across = Axis(title="Times as often as intended", low=0, high=max(2.5, round_up(1.3 * commonest / nominal)))
     return Chart(
         id="coverage",
         title=title,
-        subtitle=f"How often each method's event really comes, if the world is {world(params)}",
+        subtitle=f"How often each method's shock really comes, if {world(params)}",
         summary=f"A bar that passes the line marks a method that understates joint bad months. {finding.headline}",
         table="coverage",
         finding=finding.id,
@@ -67,9 +67,11 @@ def _ranking(params: CopulaTestParams, rows: pl.DataFrame, finding: Finding) -> 
     )
     return Chart(
         id="ranking",
-        title=tie if len(best) > 1 else f"{METHODS[best[0]]} comes closest",
-        subtitle=f"Miss in the chance of the {event(params)}, if the world is {world(params)}",
-        summary=f"Shorter is better, and the orange bars are the best or tie with it. {finding.headline}",
+        title=tie
+        if len(best) > 1
+        else f"{METHODS[best[0]]} {'comes closest' if rows.height > 1 else 'alone was tried'}",
+        subtitle=f"Miss in the chance of the {event(params)}, if {world(params)}",
+        summary=f"Shorter is better, and the dark bars are the best or tie with it. {finding.headline}",
         table="methods",
         finding=finding.id,
         panels=(Panel(x=across, y=names, marks=tuple(bars)),),
@@ -92,14 +94,26 @@ def _by_level(params: CopulaTestParams, tables: Tables, rows: pl.DataFrame) -> C
     grows = abs(first["multiple"][-1] - 1) > abs(first["multiple"][0] - 1) + 0.05
     ticks = tuple(round(rarity, 1) for rarity in first["rarity"])
     across = Axis(
-        title="How rare an event is forecast (1 in N)", log=True, low=0.9 * ticks[0], high=1.1 * ticks[-1], ticks=ticks
+        title="How rare a shock is forecast",
+        format="one_in",
+        log=True,
+        low=0.9 * ticks[0],
+        high=1.1 * ticks[-1],
+        ticks=ticks,
     )
     highest = curves.filter(pl.col("method").is_in(list(shown)))["multiple"].sort()[-1]
     return Chart(
         id="by_level",
-        title="The rarer the event, the larger the miss" if grows else "The miss does not grow as events get rarer",
-        subtitle=f"Times as often as intended that the event comes, if the world is {world(params)}",
+        title="The rarer the shock, the larger the miss" if grows else "The miss does not grow as shocks get rarer",
+        subtitle=f"How often the shock comes against what was intended, if {world(params)}",
         summary=f"With {METHODS[first['method'][0]]} the multiple is {mild} and {rare}.",
         table="coverage",
-        panels=(Panel(x=across, y=Axis(low=0, high=max(2, round_up(highest))), marks=tuple(marks), legend=True),),
+        panels=(
+            Panel(
+                x=across,
+                y=Axis(title="Times as often", low=0, high=max(2, round_up(highest))),
+                marks=tuple(marks),
+                legend=True,
+            ),
+        ),
     )

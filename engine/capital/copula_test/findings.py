@@ -6,21 +6,16 @@ from typing import Any
 import polars as pl
 
 from engine import wording
+from engine.capital import words
 from engine.capital.copula_test.params import METHODS, ORACLE, CopulaTestParams
-from engine.findings import Finding, PassMark, Rule
+from engine.capital.copula_test.rules import METHOD_IN_USE
+from engine.findings import Finding, Rule
 from engine.study import Tables
-
-METHOD_IN_USE = Rule(
-    id="method_in_use",
-    measure="How often the method's joint event really comes, as a multiple of how often it should",
-    template="Green up to {amber:g} times as often as intended, amber up to {red:g} times, and red beyond.",
-    marks=(PassMark(name="red", value=1.35, looser="higher"), PassMark(name="amber", value=1.15, looser="higher")),
-)
 
 
 def judge(params: CopulaTestParams, tables: Tables) -> list[Finding]:
     rows = standings(params, tables)
-    return [_method_in_use(params, rows), _best_method(params, rows)]
+    return [(_method_in_use if params.methods else _no_method_in_use)(params, rows), _best_method(params, rows)]
 
 
 def standings(params: CopulaTestParams, tables: Tables) -> pl.DataFrame:
@@ -35,57 +30,63 @@ def standings(params: CopulaTestParams, tables: Tables) -> pl.DataFrame:
 
 def world(params: CopulaTestParams) -> str:
     """The assumed truth, which every verdict names."""
-    df = params.true_df
-    if df is None:
-        return "Gaussian"
-    return f"t with {wording.figure(df)} degree{'s' * (df != 1)} of freedom"
+    return f"extremes {'do not cluster' if params.true_df is None else 'cluster'} ({words.copula_tag(params.true_df)})"
 
 
 def event(params: CopulaTestParams) -> str:
-    return f"{odds(1 - params.tested_level).replace(' ', '-')} joint event"
+    return f"1-in-{words.period(1 - params.tested_level)} joint shock"
 
 
-def odds(chance: float) -> str:
-    return wording.one_in(chance) if chance > 1e-9 else "1 in a billion or less"
+def odds(chance: float, unit: str = "") -> str:
+    return f"1{f' {unit}' * bool(unit)} in {words.period(chance) if chance > 1e-9 else 'a billion or more'}"
+
+
+def _setting(params: CopulaTestParams) -> str:
+    return (
+        f"The test fits {params.trials:,} histories of {params.months:,} months, generated from "
+        f"{words.copula(params.true_df)} and a correlation of {words.correlation(params.rho)}. A joint shock is a "
+        "month that is bad for both risks."
+    )
+
+
+def _no_method_in_use(params: CopulaTestParams, rows: pl.DataFrame) -> Finding:
+    rates = rows["expected_rate"].sort()
+    spread = " to ".join(dict.fromkeys([odds(rates[0], "month"), odds(rates[-1], "month")]))
+    return Finding(
+        id=METHOD_IN_USE.id,
+        status="info",
+        headline=f"If {world(params)}, a supposed {event(params)} really comes {spread}, depending on the method.",
+        detail=f"No method was named as the one in use, so none is graded. {_setting(params)}",
+        rule=METHOD_IN_USE.under(params),
+        use="capital",
+        chart="coverage",
+        table="coverage",
+    )
 
 
 def _method_in_use(params: CopulaTestParams, rows: pl.DataFrame) -> Finding:
-    rule = METHOD_IN_USE.under(params)
-    setting = (
-        f"The test fits {params.trials:,} generated histories of {params.months:,} months, with a true correlation of "
-        f"{wording.percent(params.rho, 3)}. The joint event is a month that is bad for both risks."
+    rule, row = METHOD_IN_USE.under(params), rows.filter(method=params.compared[0]).row(0, named=True)
+    multiple, error = row["multiple"], row["expected_rate_se"] / row["nominal_rate"]
+    status, months = rule.grade(multiple), params.trials * params.holdout
+    if multiple < 0.95:
+        often = "which is cautious"
+    else:
+        often = "as intended" if multiple <= 1.05 else f"{wording.figure(multiple, 2)} times as often as intended"
+    return Finding(
+        id=rule.id,
+        status=status,
+        headline=f"If {world(params)}, our method's {event(params)} really comes about "
+        f"{odds(row['expected_rate'], 'month')}, {often}.",
+        detail=f"The method in use is {METHODS[row['method']]}. Its shock comes {multiple:.2f} times as often as "
+        f"intended (simulation error {wording.figure(error, 1)}). It came in {round(row['observed_rate'] * months):,} "
+        f"of {months:,} months held back, against {wording.figure(row['nominal_rate'] * months, 2)} intended. "
+        f"{_setting(params)} {'Try other worlds before relying on it.' if status == 'green' else _remedy(rows, rule)}",
+        rule=rule,
+        use="capital",
+        open_to_noise=rule.open_to_noise(multiple, error),
+        chart="coverage",
+        table="coverage",
     )
-    finding = Finding(
-        id=rule.id, status="info", headline="", rule=rule, use="capital", chart="coverage", table="coverage"
-    )
-    if params.methods is None:
-        rates = rows["expected_rate"].sort()
-        spread = " to ".join(dict.fromkeys([odds(rates[0]), odds(rates[-1])]))
-        headline = (
-            f"If the world is {world(params)}, a fitted {event(params)} comes about {spread}, by the method used."
-        )
-        detail = f"No method was named as the one in use, so none is graded. {setting}"
-        return finding.model_copy(update={"headline": headline, "detail": detail})
-    row = rows.filter(method=params.methods[0]).row(0, named=True)
-    multiple, error, status = (
-        row["multiple"],
-        row["expected_rate_se"] / row["nominal_rate"],
-        rule.grade(row["multiple"]),
-    )
-    often = "as intended" if 0.95 <= multiple <= 1.05 else f"{wording.figure(multiple, 2)} times as often as intended"
-    headline = (
-        f"If the world is {world(params)}, our method's {event(params)} comes about {odds(row['expected_rate'])}: "
-        f"{'rarer than intended, which is cautious' if multiple < 0.95 else often}."
-    )
-    months = params.trials * params.holdout
-    detail = (
-        f"The method in use is {METHODS[row['method']]}. Its event comes {multiple:.2f} times as often as intended "
-        f"(simulation error {error:.3f}). It came in {round(row['observed_rate'] * months):,} of {months:,} "
-        f"months held back, where {wording.figure(round(row['nominal_rate'] * months, 1))} were intended. {setting} "
-        + ("Try other worlds before relying on it." if status == "green" else _remedy(rows, rule))
-    )
-    noisy = rule.open_to_noise(multiple, error)
-    return finding.model_copy(update={"status": status, "headline": headline, "detail": detail, "open_to_noise": noisy})
 
 
 def _remedy(rows: pl.DataFrame, rule: Rule) -> str:
@@ -104,18 +105,15 @@ def tied_for_best(rows: pl.DataFrame) -> list[str]:
 
 def _best_method(params: CopulaTestParams, rows: pl.DataFrame) -> Finding:
     best, *tied = (METHODS[method] for method in tied_for_best(rows))
+    tie = f", in a tie with {wording.count(len(tied), 'other', words=True)}" * bool(tied)
+    headline = f"If {world(params)}, the best of {wording.spelt(rows.height)} methods is {best}{tie}."
     if rows.height == 1:
-        verdict = f"only {best} was tried, so there is no ranking"
-    elif tied:
-        others = wording.listing(tied) if len(tied) < 3 else wording.count(len(tied), "other method", words=True)
-        verdict = f"{best} forecasts the {event(params)} best, in a tie with {others}"
-    else:
-        verdict = f"{best} forecasts the {event(params)} best of {wording.spelt(rows.height)} methods"
+        headline = f"Only one method was tried in a world where {world(params)}, so there is no ranking."
     scores = "; ".join(f"{METHODS[method]} {score:.2f}" for method, score in rows["method", "score"].rows())
     return Finding(
         id="best_method",
         status="info",
-        headline=f"If the world is {world(params)}, {verdict}.",
+        headline=headline,
         detail="The score is the typical gap, in either direction, between the true and the intended chance, on a log "
         f"scale: 0.2 is about 20%, and lower is better. Scores within two standard errors tie. {scores}.",
         use="capital",

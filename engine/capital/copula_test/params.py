@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from engine.capital.copulas import FAMILIES
+from engine.capital.words import FAMILIES
 from engine.params import EXPERT, Control, Params
 
 Method = Literal[
@@ -56,7 +56,7 @@ class CopulaTestParams(Params):
         192, ge=20, le=100_000, title="Months of history", description="Each method is fitted to these."
     )
     level: float = Field(
-        0.995, ge=0.5, le=0.999999, title="Level forecast", description="0.995 is the 1-in-200 joint event."
+        0.995, ge=0.5, le=0.999999, title="Level forecast", description="0.995 is the 1-in-200 joint shock."
     )
     holdout: Annotated[int, EXPERT] = Field(
         12, ge=1, le=10_000, title="Months held back", description="They follow the history, and test its forecast."

@@ -1,8 +1,9 @@
 """The copula test, declared."""
 
 from engine.capital.copula_test.charts import describe
-from engine.capital.copula_test.findings import METHOD_IN_USE, judge
+from engine.capital.copula_test.findings import judge
 from engine.capital.copula_test.params import USUAL_DF, CopulaTestParams
+from engine.capital.copula_test.rules import METHOD_IN_USE
 from engine.capital.copula_test.tables import compute, prepare, seconds
 from engine.study import Live, Study, TableSpec
 
@@ -11,7 +12,7 @@ STUDY = Study(
     title="Copula fitting test",
     question="Which way of fitting a copula would have got next year right?",
     summary="Generates histories of two risks from a known copula, fits each by several methods, and finds how often "
-    "each method's 1-in-200 joint event really comes.",
+    "each method's 1-in-200 joint shock really comes.",
     params=CopulaTestParams,
     prepare=prepare,
     compute=compute,
@@ -19,7 +20,7 @@ STUDY = Study(
     describe=describe,
     seconds=seconds,
     tables={
-        "coverage": TableSpec("How often each method's joint event comes", simulated=("observed_rate", "se")),
+        "coverage": TableSpec("How often each method's joint shock comes", simulated=("observed_rate", "se")),
         "methods": TableSpec("The methods, ranked", simulated=("sd_rho", "median_df", "rank")),
     },
     rules=(METHOD_IN_USE,),

@@ -6,11 +6,13 @@ from typing import Any
 import polars as pl
 
 from engine import wording
-from engine.capital.dependence import model_charts, overview_findings
-from engine.capital.dependence.evidence import Evidence, points
+from engine.capital import words
+from engine.capital.dependence import model_charts, notes, pair_charts
+from engine.capital.dependence.evidence import Evidence
 from engine.capital.dependence.params import DependenceParams
 from engine.charts import MOST_POINTS, Axis, Band, Chart, Counts, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
+from engine.reading.cells import shorten
 from engine.study import Tables
 
 
@@ -20,7 +22,7 @@ def describe(params: DependenceParams, tables: Tables, findings: Sequence[Findin
     if "history" in tables:
         charts += [_tail_curve(run, by_id["tail_fit"]), _ranks(run, by_id["lopsidedness"])]
         if "all_pairs" in tables and by_id["all_pairs"].tested:
-            charts += overview_findings.charts(run, by_id["all_pairs"])
+            charts += pair_charts.all_pairs(run, by_id["all_pairs"])
         if by_id["stability"].tested:
             charts.append(_through_time(run, by_id["stability"]))
     if "model" in tables:
@@ -28,12 +30,12 @@ def describe(params: DependenceParams, tables: Tables, findings: Sequence[Findin
         if "history" not in tables:
             charts.append(model_charts.matching_rho(run))
     if "matrix_check" in tables:
-        charts.append(model_charts.matrix(run, by_id["matrix_valid"]))
+        charts.append(pair_charts.matrix(run, by_id["matrix_valid"]))
     return charts
 
 
 def _tail_title(run: Evidence, finding: Finding) -> str:
-    model = f"a fitted {run.family} copula" if run.is_fitted else "the model"
+    model = "a fitted model" if run.is_fitted else "the model"
     assert finding.rule is not None
     if not finding.tested:
         return f"These {run.period}s are not independent, so the tail is not tested"
@@ -48,11 +50,8 @@ def _tail_marks(run: Evidence) -> Iterator[Mark]:
     params, curve = run.params, run.tables["tail_curve"].filter(tail="upper")
     # One or two points in a tail can only give shares of nothing, a half or all.
     seen = curve.filter((pl.col("tail_count") >= 3) | (pl.col("level") == params.tested_level)).drop_nulls("empirical")
-    name, other = (
-        f"Fitted {run.family}" if run.is_fitted else "Our model",
-        "gaussian" if params.reference == "t" else "t",
-    )
-    other_name = f"t, {wording.figure(run.row('model', copula='t')['df'], 2)} df" if other == "t" else "Gaussian"
+    name = "Fitted model" if run.is_fitted else "Our model"
+    other, other_name = ("gaussian", "No clustering") if params.reference == "t" else ("t", "Clustering")
     yield Yardstick(axis="x", at=params.tested_level, text="Tested here", colour="grey")
     if run.history["independent"]:
         yield Band(x=seen["level"], low=seen["envelope_low"], high=seen["envelope_high"], name="What chance allows")
@@ -85,8 +84,9 @@ def _tail_curve(run: Evidence, finding: Finding) -> Chart:
         id="tail_curve",
         title=_tail_title(run, finding),
         subtitle=f"Chance that a {run.period} this bad for {first} is as bad for {second}, {run.span}",
-        summary="The dots are history and the solid line is the copula under test. At any one level the band holds "
-        f"95 in 100 histories drawn from that copula, so a few dots will stray. {finding.headline}",
+        summary=f"The dots are history, the solid line is the {run.family} copula under test, and the dashed line is "
+        "the other kind. At any one level the band holds 95 in 100 histories drawn from the copula under test, so a "
+        f"few dots will stray. {finding.headline}",
         table="tail_curve",
         finding=finding.id,
         panels=(Panel(x=across, y=Axis(format="percent", low=0, high=1), marks=tuple(_tail_marks(run))),),
@@ -110,45 +110,32 @@ def _ranks(run: Evidence, finding: Finding) -> Chart:
         Line(x=[level, level, 1], y=[1, level, level], colour="orange"),
         Line(x=[1 - level, 1 - level, 0], y=[0, 1 - level, 1 - level], colour="teal"),
     ]
-    drawn = 0
+    # Thinned as a whole, or the corners would look more crowded than they are.
+    drawn = _thinned(every)
     for rows, name, colour, shape in groups:
-        shown = _thinned(every.filter(rows), MOST_POINTS // 3)
-        keys, size, drawn = tuple(shown["date"].cast(pl.String)), 5 if every.height < 600 else 3, drawn + shown.height
+        shown, size = drawn.filter(rows), 5 if every.height < 600 else 3
+        keys = tuple(shown["date"].cast(pl.String))
         marks.append(Points(x=shown["u"], y=shown["v"], name=name, colour=colour, shape=shape, size=size, keys=keys))
     both_bad, both_good = (run.row("tail_curve", tail=tail, level=level)["joint_count"] for tail in ("upper", "lower"))
     marks += [
         Label(x=1, y=1.07, text=f"Both very bad: {both_bad:,}", colour="orange", side="left"),
         Label(x=0, y=-0.07, text=f"Both very good: {both_good:,}", colour="teal"),
     ]
-    ticks = (0, 0.25, 0.5, 0.75, 1)
     return Chart(
         id="ranks",
-        title=f"Both were very bad in {wording.count(both_bad, run.period)}, and very good in {both_good:,}",
+        title=wording.sentence_case(notes.bad_and_good(run)),
         subtitle=f"Each {run.period} by its rank for both risks, {run.span}"
-        + f"; {drawn:,} of {every.height:,} drawn" * (drawn < every.height),
+        + f"; {drawn.height:,} of {every.height:,} drawn" * (drawn.height < every.height),
         summary=f"Points crowd into the top right corner when the two risks go wrong together. {finding.headline}",
         table="pseudo_observations",
         finding=finding.id,
-        panels=(
-            Panel(
-                x=Axis(
-                    title=f"{wording.sentence_case(first)}: best to worst",
-                    format="percent",
-                    low=-0.02,
-                    high=1.02,
-                    ticks=ticks,
-                ),
-                y=Axis(
-                    title=f"{wording.sentence_case(second)}: best to worst",
-                    format="percent",
-                    low=-0.13,
-                    high=1.13,
-                    ticks=ticks,
-                ),
-                marks=tuple(marks),
-            ),
-        ),
+        panels=(Panel(x=_rank_axis(first, 0.02), y=_rank_axis(second, 0.13), marks=tuple(marks)),),
     )
+
+
+def _rank_axis(name: str, room: float) -> Axis:
+    title = f"{wording.sentence_case(shorten(name, 20))}: best to worst"
+    return Axis(title=title, format="percent", low=-room, high=1 + room, ticks=(0, 0.25, 0.5, 0.75, 1))
 
 
 def _through_time(run: Evidence, finding: Finding) -> Chart:
@@ -160,10 +147,10 @@ def _through_time(run: Evidence, finding: Finding) -> Chart:
     band = Band(x=from_start["start"], low=from_start["low"], high=from_start["high"], name="95% range", colour="teal")
     return Chart(
         id="through_time",
-        title=f"Over {run.spell} spells the correlation ran from {points(by_size['spearman'][0])} to "
-        f"{points(by_size['spearman'][-1])}",
+        title=f"Over {run.spell} spells the correlation ran from {words.correlation(by_size['spearman'][0])} to "
+        f"{words.correlation(by_size['spearman'][-1])}",
         subtitle=f"Rank correlation of {wording.listing(run.names)}; dashed: the whole history's "
-        f"{points(run.pair['spearman'])}",
+        f"{words.correlation(run.pair['spearman'])}",
         summary="The upper plot measures each spell alone. The lower uses everything from each start date onwards; its "
         f"band is the 95% range, which widens as fewer {run.period}s remain. {finding.headline}",
         table="spearman_rolling",

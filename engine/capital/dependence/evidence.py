@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 from engine import wording
+from engine.capital import words
 from engine.capital.dependence.params import DependenceParams
-from engine.capital.factors import in_words
+from engine.capital.words import in_words
 from engine.study import Tables
 
 
@@ -88,7 +89,7 @@ class Evidence:
     @property
     def rarest(self) -> str:
         """The highest level: "1-in-200"."""
-        return wording.one_in(1 - self.tables["joint_exceedance"]["level"][-1]).replace(" ", "-")
+        return f"1-in-{words.period(1 - self.tables['joint_exceedance']['level'][-1])}"
 
     @property
     def likelier(self) -> str:
@@ -97,11 +98,16 @@ class Evidence:
         multiple = "over a million" if ratio is None or ratio > 1e6 else wording.figure(ratio, 2)
         return "about as likely" if multiple == "1" else f"{multiple} times as likely"
 
+    def during(self, periods: int) -> str:
+        """How often something happened: "in 17 months", "on 23 days", "in no month"."""
+        counted = wording.count(periods, self.period) if periods else f"no {self.period}"
+        return f"{'on' if self.period == 'day' else 'in'} {counted}"
+
     def when(self, day: Any) -> str:
         month = wording.month(day)
         return {"month": month, "quarter": month, "year": str(day.year)}.get(self.period, str(day))
 
 
-def points(correlation: float) -> str:
-    """A correlation, to the whole per cent."""
-    return wording.percent(round(correlation, 2), 3)
+def about(expected: float) -> str:
+    """An expected count."""
+    return f"about {expected:,.0f}" if expected >= 1 else "less than one"

@@ -3,12 +3,13 @@
 import polars as pl
 
 from engine import wording
-from engine.capital.dependence import notes, overview_findings, prices, rules
-from engine.capital.dependence.evidence import Evidence, points
+from engine.capital import words
+from engine.capital.dependence import notes, overview_findings, price_findings, rules
+from engine.capital.dependence.evidence import Evidence, about
 from engine.capital.dependence.params import DependenceParams
-from engine.capital.factors import in_words
 from engine.capital.fitting import MOST_DF
 from engine.capital.matrices import LEAST_VALID_EIGENVALUE
+from engine.capital.words import in_words
 from engine.findings import Finding, Rule, Status
 from engine.study import Tables
 
@@ -21,14 +22,14 @@ def judge(params: DependenceParams, tables: Tables) -> list[Finding]:
     if "all_pairs" in tables:
         findings.insert(2, overview_findings.all_pairs(run))
     if "capital_model" in tables:
-        findings.append(prices.capital_model(run))
+        findings.append(price_findings.capital_model(run))
     if "matrix_check" in tables:
         findings.insert(2, _matrix_valid(run))
     if "model" in tables:
         findings.append(notes.joint_exceedance(run))
     # With the signs wrong no other verdict means much, so that comes first. Then reds, then the rest as listed.
     ordered = sorted(findings, key=lambda f: (not (f.id == "direction" and f.is_weakness), f.status != "red"))
-    return [prices.priced(run, finding).model_copy(update={"use": "capital"}) for finding in ordered]
+    return [price_findings.priced(run, finding).model_copy(update={"use": "capital"}) for finding in ordered]
 
 
 def _not_independent(run: Evidence, rule: Rule, subject: str) -> Finding:
@@ -51,37 +52,29 @@ def _tail_fit(run: Evidence) -> Finding:
     p_value, alone, expected = row["p_value"], row["tail_count"], run.row("power")["expected_count"]
     by_chance: Status = "green" if p_value is None else rule.grade(p_value)
     too_little = p_value is None or alone < rule["least_count"]
-    moves = [
-        f"{name} {'fell' if run.history[flipped] else 'rose'}"
-        for name, flipped in ((first, "flipped_1"), (second, "flipped_2"))
-    ]
-    together = wording.count(row["joint_count"], run.period)
-    about = f"about {expected:,.0f}" if expected >= 1 else "less than one"
+    one, other = ("fell" if run.history[flipped] else "rose" for flipped in ("flipped_1", "flipped_2"))
+    moves = wording.sentence_case(f"{first}{f' {one}' * (one != other)} and {second} {other} sharply together")
+    together, expects = run.during(row["joint_count"]), f"{run.model} expects {about(expected)}"
     if by_chance != "green":
-        headline = (
-            f"{wording.sentence_case(moves[0])} and {moves[1]} sharply together in {together}, more than chance "
-            f"readily explains: {run.model} expects {about}."
-        )
+        headline = f"{moves} too often: {together}, where {expects}."
     elif too_little:
-        headline = (
-            f"There is too little history to judge whether {first} and {second} go wrong together: {run.worst} "
-            f"number only {alone:g}."
-        )
+        bad = wording.count(int(alone), f"very bad {run.period}", words=True)
+        headline = f"There is too little history to judge whether {first} and {second} go wrong together: it holds "
+        headline += f"{'only ' * (alone >= 1)}{bad} for each."
     else:
-        headline = (
-            f"{wording.sentence_case(moves[0])} and {moves[1]} sharply together in {together}, no more than chance "
-            f"allows: {run.model} expects {about}."
-        )
+        headline = f"{moves} {together}, no more than chance allows: {expects}."
     status = "amber" if too_little and by_chance == "green" else by_chance
-    detail = [f'"Sharply" means {run.worst} for each, about {alone:,.0f} of {run.history["n"]:,}.']
+    detail = [f"The test counts {run.worst} for each risk, about {alone:,.0f} of {run.history['n']:,}."]
     if p_value is not None:
         detail.append(
             f"Chance alone gives {row['envelope_low'] * alone:,.0f} to {row['envelope_high'] * alone:,.0f} together in "
-            f"95 histories of 100, and as many as were seen in {wording.percent(p_value)} of them (simulation error "
-            f"{wording.percent(row['p_value_se'], 1)})."
+            f"95 histories of 100. It gives as many as were seen in {wording.percent(p_value)} of histories "
+            f"(simulation error {wording.percent(row['p_value_se'], 1)})."
         )
     if "capital_model" in run.tables and run.given.rho is None:
-        detail.append(f"The correlation tested is the capital model's own, {points(run.row('capital_model')['rho'])}.")
+        detail.append(
+            f"The correlation tested is the capital model's own, {words.correlation(run.row('capital_model')['rho'])}."
+        )
     if run.is_fitted:
         detail.append("The copula was fitted to the same history, which makes the test lenient.")
     if status == "green":
@@ -101,21 +94,16 @@ def _tail_fit(run: Evidence) -> Finding:
 def _copula_choice(run: Evidence) -> Finding:
     rule = rules.COPULA_CHOICE.under(run.params)
     if not run.history["independent"]:
-        return _not_independent(run, rule, "Which copula history favours")
+        return _not_independent(run, rule, "Whether extreme moves cluster")
     gaussian, t = (run.row("fits", copula=copula, method="mpl") for copula in ("gaussian", "t"))
     gain = 2 * (t["loglik"] - gaussian["loglik"])
     grade, both = rule.grade(gain), wording.listing(run.names)
-    headline = {
-        "red": f"History clearly favours a copula in which extremes of {both} cluster, as a Gaussian's do not.",
-        "amber": f"History leans towards a copula in which extremes of {both} cluster, as a Gaussian's do not.",
-        "green": f"History gives no clear reason to prefer a copula in which extremes of {both} cluster.",
-    }[grade]
+    verdict = {"red": "clearly favours", "amber": "leans towards", "green": "gives no clear reason to prefer"}[grade]
+    missed = "; the one tested has no such clustering" * (grade != "green" and run.params.reference != "t")
+    headline = f"History {verdict} a model in which extreme moves in {both} cluster{missed}."
     if grade == "green" and t["df"] >= MOST_DF:
-        headline = f"History shows no sign of tail dependence: extremes of {both} cluster no more than a Gaussian's do."
-    best = (
-        f"The best t copula has a correlation of {points(t['rho'])} and {wording.figure(t['df'], 2)} degrees of freedom"
-    )
-    at_limit = ", the most tried" * (t["df"] >= MOST_DF)
+        headline = f"History shows no sign of tail dependence: extreme moves in {both} do not cluster."
+    best = f"The best fit of its kind is {words.copula(t['df'])}{', the most tried,' * (t['df'] >= MOST_DF)}"
     if run.params.reference == "t":
         next_step = " The copula under test is a t already, so this sets no light."
     elif grade == "green":
@@ -126,8 +114,8 @@ def _copula_choice(run: Evidence) -> Finding:
         id=rule.id,
         status="info" if run.params.reference == "t" else grade,
         headline=headline,
-        detail=f"{best}{at_limit}. Twice its gain in log-likelihood over the best Gaussian is "
-        f"{wording.figure(round(gain, 2))}.{next_step}",
+        detail=f"{best} and a correlation of {words.correlation(t['rho'])}. Twice its gain in log-likelihood over "
+        f"the best Gaussian copula is {wording.figure(round(gain, 2))}.{next_step}",
         rule=rule,
         chart="ranks",
         table="fits",
@@ -137,8 +125,8 @@ def _copula_choice(run: Evidence) -> Finding:
 def _direction(run: Evidence) -> Finding:
     pair, rho, (first, second) = run.pair, run.params.rho, run.names
     low, high = pair["spearman_low"], pair["spearman_high"]
-    measured = f"The rank correlation is {points(pair['spearman'])}"
-    measured += "." if low is None else f" (95% range {points(low)} to {points(high)})."
+    measured = f"The rank correlation is {words.correlation(pair['spearman'])}"
+    measured += "." if low is None else f" (95% range {words.correlation(low)} to {words.correlation(high)})."
     hurts = [f"a {'fall' if run.history[f'flipped_{i}'] else 'rise'} in {name}" for i, name in enumerate(run.names, 1)]
     status: Status = "amber"
     if high is not None and high < 0:
@@ -153,8 +141,10 @@ def _direction(run: Evidence) -> Finding:
         id="direction",
         status=status,
         headline=headline,
-        detail=f"{measured} It is measured with {hurts[0]} and {hurts[1]} both counted as bad (the flip setting), and "
-        "the model's correlation (rho) must be signed in the same way." + " Check both." * (status == "amber"),
+        detail=f"{measured} It is measured with {hurts[0]} and {hurts[1]} both counted as bad, and "
+        "the model's correlation must be signed in the same way."
+        + " Check both settings (flip and rho)."
+        * (status == "amber"),
         rule=rules.DIRECTION.under(run.params),
         chart="ranks",
         table="pairs",
@@ -163,13 +153,8 @@ def _direction(run: Evidence) -> Finding:
 
 def _matrix_valid(run: Evidence) -> Finding:
     rule, check = rules.MATRIX_VALID.under(run.params), run.row("matrix_check")
-    whose = (
-        "given"
-        if run.params.matrix
-        else "in the capital model"
-        if "capital_model" in run.tables
-        else "measured from this history"
-    )
+    whose = "in the capital model" if "capital_model" in run.tables else "measured from this history"
+    whose = "given" if run.params.matrix else whose
     status: Status = "green"
     headline = f"The correlations {whose} can all be true at once."
     detail = "A simulation can use the matrix as it stands."
@@ -177,13 +162,13 @@ def _matrix_valid(run: Evidence) -> Finding:
         status = "red" if rule.grade(check["largest_move"]) == "red" else "amber"
         entries = run.tables["correlation_matrix"]
         most = entries.row(entries.select((pl.col("repaired") - pl.col("raw")).abs().arg_max()).item(), named=True)
-        raw, repaired = (wording.percent(round(most[name], 3), 3) for name in ("raw", "repaired"))
-        move = f"from {raw} to {repaired}" if raw != repaired else "by less than 0.1%"
+        raw, repaired = (words.correlation(most[name]) for name in ("raw", "repaired"))
+        move = f"from {raw} to {repaired}" if raw != repaired else "by under a percentage point"
         headline = (
-            f"The correlations {whose} cannot all be true at once: the smallest repair moves "
-            f"{in_words(most['factor_1'])} with {in_words(most['factor_2'])} {move}."
+            f"The correlations {whose} cannot all be true at once. Repairing them moves the one between "
+            f"{in_words(most['factor_1'])} and {in_words(most['factor_2'])} {move}."
         )
-        detail = "That is the largest change. Review the judgements behind it before using the repaired matrix."
+        detail = "That is the largest change in the nearest valid matrix. Review the judgements behind it."
     return Finding(
         id=rule.id,
         status=status,

@@ -69,7 +69,7 @@ def load(table: "Table") -> History:
         )
     columns = {name: cells.values.to_numpy() for name, cells in parsed.items()}
     rows = _in_date_order(table, date_header, dates, has_figures=np.isfinite(list(columns.values())).sum(axis=0) > 0)
-    counters = [name for name, values in columns.items() if (np.diff(values[np.sort(rows)]) == 1).all()]
+    counters = [name for name, values in columns.items() if _counts_up(values[np.sort(rows)])]
     if unused := [f'"{name}"' for name in table.others if name in counters or name not in [*parsed, date_header]]:
         table.notes.append(f"Not taken as risk factors, being row numbers or not numbers: {wording.listing(unused)}.")
     return History(
@@ -80,6 +80,10 @@ def load(table: "Table") -> History:
         unreadable={name: _unreadable(table, name, cells)[rows] for name, cells in parsed.items()},
         factors=[name for name in parsed if name not in counters],
     )
+
+
+def _counts_up(values: Floats) -> bool:
+    return len(values) > 2 and bool((np.diff(values) == 1).all())
 
 
 def _date_header(table: "Table") -> str | None:

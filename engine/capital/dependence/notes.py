@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from engine import wording
-from engine.capital.dependence.evidence import Evidence, points
+from engine.capital import words
+from engine.capital.dependence.evidence import Evidence, about
 from engine.capital.ranks import Z_95
 from engine.findings import Finding
 
@@ -19,8 +20,8 @@ def detectable(run: Evidence) -> str:
     if ratio is None:
         return f"This history could not show that joint bad {run.period}s are too common, however common they were."
     return (
-        f"Joint bad {run.period}s would have to be {wording.figure(ratio, 2)} times as common as "
-        f"{f'the fitted {run.family} copula says' if run.is_fitted else 'modelled'} to be caught 4 times in 5."
+        f"Joint bad {run.period}s would have to be {wording.figure(ratio, 2)} times as common as expected for this "
+        "test to catch it 4 times in 5."
     )
 
 
@@ -32,28 +33,27 @@ def _power(run: Evidence) -> Finding:
         status="info",
         tested=run.history["independent"],
         headline=detectable(run),
-        detail=f"Among {run.worst}, {run.model} expects {wording.figure(round(row['expected_count'], 1))} to be bad "
-        f"for both{critical}.",
+        detail=f"Among {run.worst}, {run.model} expects {about(row['expected_count'])} to be bad for both{critical}.",
         table="power",
     )
 
 
 def _add_on(run: Evidence) -> Finding:
     seen, by_t = (run.row("tail_match", target=target) for target in ("empirical", "t"))
-    base, joint = points(seen["base_rho"]), wording.count(run.tested["joint_count"], f"joint {run.period}")
+    base = f"the {words.correlation(seen['base_rho'])} {'fitted' if run.is_fitted else 'assumed'}"
     headline = f"There is too little history to match a correlation to {run.worst}."
     if seen["matching_rho"] is not None:
         headline = (
-            f"Matching {run.worst} takes a Gaussian correlation of {points(seen['matching_rho'])}, against "
-            f"{'the fitted' if run.is_fitted else 'the assumed'} {base}. That rests on {joint}."
+            f"Both risks were very bad {run.during(run.tested['joint_count'])}. Matching that needs a correlation of "
+            f"{words.correlation(seen['matching_rho'])}, against {base}."
         )
     return Finding(
         id="add_on",
         status="info",
         tested=seen["matching_rho"] is not None,
         headline=headline,
-        detail=f"A count like this is too noisy to set a light. Matching the t copula at the same level, which is "
-        f"steadier, takes {points(by_t['matching_rho'])}.",
+        detail=f"These are correlations in a Gaussian copula, matched on {run.worst}. A count like this is too noisy "
+        f"to set a light. Matching the t copula, which is steadier, takes {words.correlation(by_t['matching_rho'])}.",
         chart="tail_curve",
         table="tail_match",
     )
@@ -68,23 +68,26 @@ def _stability(run: Evidence) -> Finding:
     return Finding(
         id="stability",
         status="info",
-        headline=f"Over {run.spell} spells the correlation of {wording.listing(run.names)} ran from {points(low)} to "
-        f"{points(high)}.",
+        headline=f"Over {run.spell} spells the correlation of {wording.listing(run.names)} ran from "
+        f"{words.correlation(low)} to {words.correlation(high)}.",
         detail=f"It was lowest in the spell ending {run.when(low_end)}, and highest in the one ending "
-        f"{run.when(high_end)}. Over the whole history it is {points(run.pair['spearman'])}. Short spells swing widely "
-        "by chance alone.",
+        f"{run.when(high_end)}. Over the whole history it is {words.correlation(run.pair['spearman'])}. Short spells "
+        "swing widely by chance alone.",
         chart="through_time",
         table="spearman_rolling",
     )
 
 
-def _lopsidedness(run: Evidence) -> Finding:
+def bad_and_good(run: Evidence) -> str:
     good = run.row("tail_curve", tail="lower", level=run.params.tested_level)["joint_count"]
+    return f"both very bad {run.during(run.tested['joint_count'])}, and both very good {run.during(good)}"
+
+
+def _lopsidedness(run: Evidence) -> Finding:
     return Finding(
         id="lopsidedness",
         status="info",
-        headline=f"{wording.sentence_case(wording.listing(run.names))} were both very bad in "
-        f"{wording.count(run.tested['joint_count'], run.period)}, and both very good in {good:,}.",
+        headline=f"{wording.sentence_case(wording.listing(run.names))} were {bad_and_good(run)}.",
         detail=f"That compares {run.worst} with as many of the best. Gaussian and t copulas both expect the two counts "
         "to be alike, so neither can reproduce a real gap between them.",
         chart="ranks",
@@ -102,7 +105,8 @@ def _timing(run: Evidence) -> Iterator[Finding]:
             id="timing",
             status="info",
             headline=f"{wording.sentence_case(follower)} follows the previous {run.period}'s {leader} "
-            f"({points(lagged)}) more closely than the same {run.period}'s ({points(same)}). Check their timing.",
+            f"({words.correlation(lagged)}) more closely than the same {run.period}'s "
+            f"({words.correlation(same)}). Check their timing.",
             detail="This happens when one series is taken at the end of each period and the other is an average over "
             "it. The mismatch hides part of their correlation.",
             table="lagged",
@@ -112,6 +116,7 @@ def _timing(run: Evidence) -> Iterator[Finding]:
 def _rows_used(run: Evidence) -> Finding:
     history = run.history
     dropped = wording.count(history["dropped"], "incomplete row was", "incomplete rows were", words=True)
+    dropped = dropped if history["dropped"] else "no row was"
     return Finding(
         id="rows_used",
         status="info",
@@ -125,14 +130,13 @@ def _rows_used(run: Evidence) -> Finding:
 
 def joint_exceedance(run: Evidence) -> Finding:
     row, t = run.tables["joint_exceedance"].row(-1, named=True), run.row("model", copula="t")
-    fitted = " fitted to this history" * run.is_fitted
+    fitted = ", on fits to this history" * run.is_fitted
     return Finding(
         id="joint_exceedance",
         status="info",
-        headline=f"Two {run.rarest} events at once are {run.likelier} under a t copula with "
-        f"{wording.figure(t['df'], 2)} degrees of freedom as under a Gaussian{fitted}.",
-        detail=f"The t copula has a correlation of {points(t['rho'])}. To match it at that level, a Gaussian copula "
-        f"would need {points(row['matching_rho'])}.",
+        headline=f"Two {run.rarest} events at once are {run.likelier} if extremes cluster as if they do not{fitted}.",
+        detail=f"That compares {words.copula(t['df'])} and a correlation of {words.correlation(t['rho'])} with a "
+        f"Gaussian copula, which would need {words.correlation(row['matching_rho'])} to match it at that level.",
         chart="joint_exceedance",
         table="joint_exceedance",
     )

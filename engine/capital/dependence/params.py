@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from engine.arrays import Floats
-from engine.capital.copulas import FAMILIES
 from engine.capital.dependence.matrix import Matrix, pasted
+from engine.capital.words import FAMILIES
 from engine.params import EXPERT, Control
 from engine.reading.spec import FileParams
 

@@ -8,9 +8,9 @@ from engine.capital.dependence import history
 from engine.capital.dependence.charts import describe
 from engine.capital.dependence.findings import judge
 from engine.capital.dependence.params import DependenceParams
+from engine.capital.dependence.plan import prepare, seconds
 from engine.capital.dependence.rules import RULES
 from engine.capital.dependence.tables import compute
-from engine.capital.dependence.work import prepare, seconds
 from engine.capital.model.file import MODEL
 from engine.study import Input, Live, Loaded, Study, Tables, TableSpec
 

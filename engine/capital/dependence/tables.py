@@ -12,8 +12,9 @@ from engine.capital.dependence import overview, pricing
 from engine.capital.dependence.link import Link
 from engine.capital.dependence.observed import Observed, repair
 from engine.capital.dependence.params import DependenceParams
+from engine.capital.dependence.plan import Plan
 from engine.capital.dependence.rules import TAIL_FIT
-from engine.capital.dependence.work import Work
+from engine.capital.simulating import stage
 from engine.simulation import Job
 from engine.study import Tables
 
@@ -30,13 +31,13 @@ class Model:
         return (self.t_rho, self.df) if params.reference == "t" else (self.gaussian_rho, None)
 
 
-def compute(params: DependenceParams, work: Work, job: Job) -> Tables:
-    if (observed := work.observed) is None:
+def compute(params: DependenceParams, plan: Plan, job: Job) -> Tables:
+    if (observed := plan.observed) is None:
         tables = repair(params.matrix.factors, params.matrix.filled()) if params.matrix else {}
         if params.rho is not None and params.df is not None:
             tables |= _model_tables(params.assuming(), Model(params.rho, params.rho, params.df))
         return tables
-    own = _capital_model(params, observed, work.link) if work.link else {}
+    own = _capital_model(params, observed, plan.link) if plan.link else {}
     params = params.assuming(*own["capital_model"]["rho", "df"].row(0)) if own else params.assuming()
     gaussian, t = observed.fits["gaussian", "mpl"], observed.fits["t", "mpl"]
     assert t.df is not None
@@ -44,17 +45,19 @@ def compute(params: DependenceParams, work: Work, job: Job) -> Tables:
     model = Model(*rhos, df=params.df or float(t.df))
     tables = _model_tables(params, model)
     tables |= observed.tables | (own or observed.repair(params.matrix))
-    tables |= _tail_tables(params, observed, model, tables, job)
+    stages = 2 if plan.link and plan.link.model.proxy else 1
+    tables |= _tail_tables(params, observed, model, tables, stage(job, 0, stages))
     rho, df = model.under_test(params)
     if len(observed.changes.values) > 2:
-        tables["all_pairs"] = overview.all_pairs(params, observed, work.link, rho, df)
-    if work.link and work.link.model.proxy:
+        tables["all_pairs"] = overview.all_pairs(params, observed, plan.link, rho, df)
+    if plan.link and plan.link.model.proxy:
         level = params.tested_level
         joint, alone = tables["tail_curve"].filter(tail="upper", level=level)["joint_count", "tail_count"].row(0)
         alternatives: pricing.Alternatives = {"under_test": (rho, df), "fitted_t": (rho, float(t.df))}
         if alone >= 1:
             alternatives["add_on"] = float(fitting.rho_from_tail(level, joint, alone, df)), df
-        tables["scr_effect"] = pricing.scr_effects(params, work.link, observed.changes.pair, alternatives, job)
+        pair = observed.changes.pair
+        tables["scr_effect"] = pricing.scr_effects(params, plan.link, pair, alternatives, stage(job, 1, stages))
     return tables
 
 

@@ -9,7 +9,8 @@ from pydantic import Field, ValidationError
 
 from engine import wording
 from engine.arrays import Floats
-from engine.capital.model.margins import DISTRIBUTIONS, DegreesOfFreedom, Factor, Number, Part
+from engine.capital.factors import Number
+from engine.capital.model.margins import DISTRIBUTIONS, DegreesOfFreedom, Factor, Part
 from engine.capital.model.model import CapitalModel, FactorNames
 from engine.capital.model.polynomial import Polynomial
 from engine.errors import InputError, LimitError

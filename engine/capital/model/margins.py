@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import special
 
 from engine.arrays import Floats
-from engine.capital.factors import LARGEST_VALUE, in_words
+from engine.capital.factors import LARGEST_VALUE, Number
+from engine.capital.words import in_words
 
-Number = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 Spread = Annotated[float, Field(gt=0, le=LARGEST_VALUE)]
 DegreesOfFreedom = Annotated[float, Field(ge=1, le=1e6)]
 Text = Annotated[str, Field(max_length=100)]
@@ -63,11 +63,6 @@ class Factor(Part):
         """The normal score of a value: infinite for one that the factor can never reach."""
 
     @property
-    def linear(self) -> bool:
-        """Whether the value is a straight line in the normal score."""
-        return False
-
-    @property
     def base(self) -> float:
         """The median."""
         return float(self.value(0.0))
@@ -80,10 +75,6 @@ class Normal(Factor):
     distribution: Literal["normal"] = "normal"
     mean: Number
     sd: Spread
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     def value(self, score: ArrayLike) -> Floats:
         return np.asarray(self.mean + self.sd * np.asarray(score, dtype=float))
@@ -149,10 +140,6 @@ class Percentiles(Factor):
         """The scores of the given points, rising, and their values."""
         order = np.argsort(self.probabilities)
         return special.ndtri(np.array(self.probabilities)[order]), np.array(self.values)[order]
-
-    @property
-    def linear(self) -> bool:
-        return len(self.values) == 2
 
     def value(self, score: ArrayLike) -> Floats:
         scores, values = self.knots

@@ -2,20 +2,29 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from engine import wording
-from engine.capital.factors import in_words
 from engine.capital.proxy import change_charts
 from engine.capital.proxy.evidence import Evidence, misstates
 from engine.capital.proxy.params import ProxyParams
 from engine.capital.proxy.sample import LEAST_IN_REGION
+from engine.capital.words import in_words
 from engine.charts import Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
+from engine.reading.cells import shorten
 from engine.study import Tables
 
 REGIONS = {"capital": "Near the SCR", "origin": "Everyday", "all": "All scenarios"}
+FLAGS = {
+    "ok": ("Within tolerance", "navy", "circle"),
+    "breach": ("Outside tolerance", "orange", "diamond"),
+    "outlier": ("Far out", "plum", "cross"),
+}
 MOST_DRIVERS = 8
+# The letters that fit in a bar's label.
+LABEL = 28
 
 
 def describe(params: ProxyParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
@@ -43,46 +52,47 @@ def _scatter_title(run: Evidence, findings: dict[str, Finding]) -> tuple[str, st
     return "Near the 1-in-200 loss, the proxy tracks the full model", scr.id
 
 
-def _dots(scatter: pl.DataFrame, x: str, y: str) -> list[Mark]:
-    styles = (("ok", "Within tolerance", "navy", "circle"), ("breach", "Outside tolerance", "orange", "diamond"))
-    marks: list[Mark] = []
-    for flag, name, colour, shape in (*styles, ("outlier", "Far out", "plum", "cross")):
-        rows = scatter.filter(pl.col("flag") == flag)
-        size = 8 if flag == "outlier" and rows.height < 50 else 4 if scatter.height < 1000 else 2.5
-        if rows.height:
-            keys = tuple(rows["scenario"])
-            marks.append(Points(x=rows[x], y=rows[y], name=name, colour=colour, shape=shape, size=size, keys=keys))
-    return marks
+def _dots(scatter: pl.DataFrame) -> tuple[list[Points], list[Points]]:
+    """Each scenario as the proxy against the full model, and as its error against the proxy."""
+    agreement, errors, by_flag = [], [], scatter.partition_by("flag", as_dict=True)
+    for flag, (name, colour, shape) in FLAGS.items():
+        if (rows := by_flag.get((flag,))) is not None:
+            size = 8 if flag == "outlier" and rows.height < 50 else 4 if scatter.height < 1000 else 2.5
+            style = {"name": name, "colour": colour, "shape": shape, "size": size, "keys": rows["scenario"].to_list()}
+            agreement.append(Points(x=rows["heavy_loss"], y=rows["proxy_loss"], **style))
+            errors.append(Points(x=rows["proxy_loss"], y=rows["error"], **style))
+    return agreement, errors
 
 
 def _scatter(run: Evidence, findings: dict[str, Finding]) -> Chart:
     params, scatter, size = run.params, run.tables["scatter"], run.row("fit", "all")["n"]
     near, far, tolerance = (params.of_scr(share) for share in (1 - params.band, 1 + params.band, params.tolerance))
-    losses = scatter.select("heavy_loss", "proxy_loss").to_numpy()
+    losses = np.append(scatter["heavy_loss"].to_numpy(), scatter["proxy_loss"].to_numpy())
     low, high = min(losses.min(), 0), max(losses.max(), far)
     span = high - low
     low, high = low - span / 25, high + span / 25
     # The error axis holds still as the tolerance moves over its usual range.
     reach = 1.15 * max(run.row("fit", "all")["max_abs_error"], tolerance, params.of_scr(0.08))
+    against_heavy, against_proxy = _dots(scatter)
     agreement = Panel(
         x=Axis(title=params.money_axis("Loss in the full model"), low=low, high=high),
         y=Axis(title=params.money_axis("Proxy"), low=low, high=high),
         marks=(
             Yardstick(axis="y", at=near, to=far, text="Sets capital", colour="orange"),
             Line(x=[low, high], y=[low, high], name="Agreement", colour="grey", dashed=True),
-            *_dots(scatter, "heavy_loss", "proxy_loss"),
+            *against_heavy,
             Label(x=low + 0.2 * span, y=low + 0.52 * span, text="Overstates loss", colour="grey", side="centre"),
             Label(x=low + 0.7 * span, y=low + 0.25 * span, text="Understates loss", colour="grey", side="centre"),
         ),
     )
     errors = Panel(
         x=Axis(title=params.money_axis("Loss in the proxy"), low=low, high=high),
-        y=Axis(title="Error", low=-reach, high=reach),
+        y=Axis(title=params.money_axis("Error"), low=-reach, high=reach),
         marks=(
             Yardstick(axis="x", at=near, to=far, colour="orange"),
             Yardstick(axis="y", at=tolerance, text="Tolerance", colour="grey"),
             Yardstick(axis="y", at=-tolerance, colour="grey"),
-            *_dots(scatter, "proxy_loss", "error"),
+            *against_proxy,
         ),
         height=0.5,
     )
@@ -117,7 +127,7 @@ def _regions(run: Evidence, findings: dict[str, Finding]) -> Chart:
         marks += [
             Line(x=[low, high], y=[at, at], name="95% range", colour=colour),
             Points(x=[mean], y=[at], name="Average error", colour=colour, size=9),
-            Label(x=mean, y=at - 0.36, text=wording.percent(round(mean, 4)), colour=colour, side="centre"),
+            Label(x=mean, y=at - 0.36, text=wording.percent(round(mean, 3)), colour=colour, side="centre"),
         ]
         reach = max(reach, -low, high)
     words = {"green": "fit", "amber": "unproven", "red": "unfit"}
@@ -149,7 +159,8 @@ def _regions(run: Evidence, findings: dict[str, Finding]) -> Chart:
 
 def _drivers(run: Evidence, finding: Finding) -> Chart:
     drivers = run.tables["drivers"]
-    terms = [in_words(term).replace("*", " × ") for term in drivers["term"].head(MOST_DRIVERS)]
+    terms = [in_words(term).split("*") for term in drivers["term"].head(MOST_DRIVERS)]
+    labels = tuple(" × ".join(shorten(name, LABEL // len(term)) for name in term) for term in terms)
     shares = drivers["r2"].head(MOST_DRIVERS).fill_null(0).to_list()
     texts, found = tuple(wording.percent(round(share, 3)) for share in shares), finding.status == "amber"
     assert finding.rule is not None
@@ -159,10 +170,13 @@ def _drivers(run: Evidence, finding: Finding) -> Chart:
     )
     return Chart(
         id="drivers",
-        title=f"The error follows {terms[0]}" if found else "No risk factor drives a material error",
-        subtitle=f"Share of the error that each term explains alone; the top {len(terms)} of {drivers.height:,}",
+        title=f"The error follows {wording.listing(terms[0])}{' together' * (len(terms[0]) > 1)}"
+        if found
+        else "No risk factor drives a material error",
+        subtitle="Share of the error that each risk or pair explains alone"
+        + f"; the top {len(terms)} of {drivers.height:,}" * (len(terms) < drivers.height),
         summary=f"Each bar is one risk factor, or two moving together. {finding.headline}",
         table="drivers",
         finding=finding.id,
-        panels=(Panel(x=Axis(format="percent", low=0, high=1), y=Axis(categories=tuple(terms)), marks=marks),),
+        panels=(Panel(x=Axis(format="percent", low=0, high=1), y=Axis(categories=labels), marks=marks),),
     )

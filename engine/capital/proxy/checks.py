@@ -6,9 +6,9 @@ import polars as pl
 from scipy import special
 
 from engine import wording
-from engine.capital.factors import in_words
 from engine.capital.proxy import rules
 from engine.capital.proxy.evidence import Evidence
+from engine.capital.words import in_words
 from engine.findings import Finding, Rule, Status
 
 
@@ -25,9 +25,12 @@ def tolerance(run: Evidence, *, noise_explains: bool) -> Finding:
     status = breach_status(rule, size, breaches, noise_explains=noise_explains)
     limit, most = run.sized(run.params.of_scr(rule["tolerance"])), math.floor(allowed * size)
     if status == "green":
-        headline = f"{f'{size - breaches:,} of' if breaches else 'All'} {size:,} scenarios are within {limit}."
+        headline = (
+            f"The proxy is within {limit} in {f'{size - breaches:,} of' if breaches else 'all'} {size:,} scenarios."
+        )
     else:
-        headline = f"The proxy misses by more than {limit} in {breaches:,} of {size:,} scenarios; we allow {most:,}."
+        allow = f"{most:,}" if most else "none"
+        headline = f"The proxy misses by more than {limit} in {breaches:,} of {size:,} scenarios; we allow {allow}."
     return Finding(
         id=rule.id,
         status=status,
@@ -35,34 +38,41 @@ def tolerance(run: Evidence, *, noise_explains: bool) -> Finding:
         detail=f"The largest error is {run.sized(row['max_abs_error'])}, and a typical one {run.money(row['rmse'])}."
         + " The full model's own noise may account for the misses." * (noise_explains and status != "green"),
         rule=rule,
-        use=run.bearing((pl.col("flag") != "ok").mean() > allowed),
+        use=run.bearing(lambda _, missed: missed.mean() > allowed, ("breach", "outlier")),
         chart="scatter",
         table="scatter",
     )
 
 
 def outliers(run: Evidence) -> Finding:
-    params, rule = run.params, rules.OUTLIERS.under(run.params)
-    found = run.tables["scatter"].filter(pl.col("flag") == "outlier").sort(pl.col("error").abs(), descending=True)
+    params, rule, scatter = run.params, rules.OUTLIERS.under(run.params), run.tables["scatter"]
+    if not (far_out := scatter["flag"] == "outlier").any():
+        return Finding(
+            id=rule.id,
+            status="green",
+            headline="No scenario has an error that stands far out from the rest.",
+            detail="An outlier is outside tolerance and over five robust standard deviations from the median.",
+            rule=rule,
+            chart="scatter",
+            table="scatter",
+        )
+    found = scatter.filter(far_out).sort(pl.col("error").abs(), descending=True)
     grave = found.filter(
         pl.col("error") < -params.of_scr(rule["multiple"] * rule["tolerance"]),
         pl.max_horizontal("heavy_loss", "proxy_loss") >= params.of_scr(1 - params.band),
     )
-    headline, detail = "No scenario has an error that stands far out from the rest.", ""
-    if found.height:
-        counted = wording.sentence_case(wording.count(found.height, "scenario is", "scenarios are", words=True))
-        harm = f", with a severe loss understated by {run.sized(grave['error'][0])}" if grave.height else ""
-        headline = f"{counted} far out{harm}. Check the runs before blaming the proxy."
-        worst = [f"{name} ({run.money(error)})" for name, error in found.select("scenario", "error").head(5).rows()]
-        detail = f"Furthest out: {wording.listing(worst)}. Outliers stay in every other figure."
+    counted = wording.count(found.height, "scenario", words=True)
+    harm = f", and understates a severe loss by {run.sized(grave['error'][0])}" if grave.height else ""
+    worst = [f"{name} ({run.money(error)})" for name, error in found.select("scenario", "error").head(5).rows()]
     return Finding(
         id=rule.id,
-        status="red" if grave.height else "amber" if found.height else "green",
-        headline=headline,
-        detail=detail or "An outlier is outside tolerance and over five robust standard deviations from the median.",
+        status="red" if grave.height else "amber",
+        headline=f"The proxy is far out in {counted}{harm}. Check the full model's runs first.",
+        detail=f"Furthest out: {wording.listing(worst)}. A failed run looks just like this. Outliers stay in every "
+        "other figure.",
         rule=rule,
         # A red rests on a severe loss alone.
-        use="capital" if grave.height else run.bearing((pl.col("flag") == "outlier").any()),
+        use="capital" if grave.height else run.bearing(lambda _, outlier: outlier.any(), ("outlier",)),
         chart="scatter",
         table="scatter",
     )
@@ -74,7 +84,7 @@ def ranking(run: Evidence) -> Finding:
     by_rank = rule.grade(spearman or 0)
     status = "green" if run.row("fit", "all")["rmse"] <= run.params.limit("all") else by_rank
     if status != "green":
-        headline = f"The two models put the scenarios in a different order; they share {overlap} of the worst tenth."
+        headline = f"The proxy ranks scenarios differently from the full model, and finds {overlap} of its worst tenth."
     elif by_rank == "green":
         headline = "Both models agree on which scenarios are worst."
     else:
@@ -83,7 +93,7 @@ def ranking(run: Evidence) -> Finding:
         id=rule.id,
         status=status,
         headline=headline,
-        detail=f"The rank correlation is {'undefined' if spearman is None else wording.percent(spearman, 4)}. Of the "
+        detail=f"The rank correlation is {'undefined' if spearman is None else wording.percent(spearman, 3)}. Of the "
         f"worst tenth of scenarios in the full model, {overlap} are among the proxy's worst tenth too.",
         rule=rule,
         use="capital",
@@ -160,7 +170,7 @@ def noise(run: Evidence) -> Finding:
         f"{run.money(row['rmse_net'])} after, against a limit of {run.money(limit)}. The gaps are "
         f"{'larger' if beyond_chance else 'not clearly larger'} than noise alone would give.",
         rule=rule,
-        use=run.bearing(pl.col("error").pow(2).mean().sqrt() > limit),
+        use=run.bearing(lambda error, _: math.sqrt((error**2).mean()) > limit),
         table="noise",
     )
 
@@ -173,19 +183,17 @@ def enough_scenarios(run: Evidence) -> Finding:
     near_scr = f"{bias['required']:,}" if bias["required"] else "at least 10"
     status: Status = "amber"
     if size < worst["required"]:
-        status, headline = (
-            "red",
-            f"{size:,} test scenarios are too few; {worst['required']:,} is the least that will do.",
-        )
+        status = "red"
+        headline = f"{size:,} test scenarios are too few to judge the proxy; it takes at least {worst['required']:,}."
     elif few_near_scr:
         headline = (
-            f"Seeing a material bias takes {near_scr} scenarios near the 1-in-200 loss; the test has "
-            f"{bias['available']:,}."
+            f"It takes {near_scr} test scenarios near the 1-in-200 loss to see a material error there, and the test "
+            f"has {bias['available']:,}."
         )
     elif size < rate["required"]:
         headline = (
-            f"With the misses seen, {size:,} tests cannot show that {coverage} of scenarios are within tolerance; "
-            f"that would take {rate['required']:,}."
+            f"{size:,} tests cannot show that {coverage} of all scenarios are within tolerance: with this many "
+            f"misses, it would take {rate['required']:,}."
         )
     else:
         status, headline = "green", f"{size:,} test scenarios are enough to judge the proxy."
@@ -195,7 +203,7 @@ def enough_scenarios(run: Evidence) -> Finding:
         headline=headline,
         detail=f"Drawn at random, it takes {worst['required']:,} for the worst error seen to bound {coverage} of all "
         f"scenarios, and {rate['required']:,} to vouch for the share within tolerance with no further miss. Seeing a "
-        f"material bias 9 times in 10 takes {near_scr} near the SCR, where few land unless chosen on purpose.",
+        f"material error 9 times in 10 takes {near_scr} near the SCR, where few land unless chosen on purpose.",
         rule=rule,
         use="capital" if status == "amber" and not run.row("fit", "origin")["breaches"] else "all",
         table="sample_size",

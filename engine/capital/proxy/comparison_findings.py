@@ -74,13 +74,11 @@ def _overfit(run: Evidence) -> Finding:
     rule = rules.OVERFIT.under(run.params)
     rows = run.tables["overfit"].drop_nulls("high").to_dicts()
     status, row = _worst(run, rule, rows)
-    where, fitted, fresh = WHERE[row["region"]], run.money(row["before"]), run.money(row["after"])
+    typical = f"typically {run.money(row['after'])} out {WHERE[row['region']]}, not {run.money(row['before'])}"
     headline = {
         "green": "The proxy does not do materially worse on fresh scenarios than on those it was fitted to.",
-        "amber": f"The proxy may do materially worse on fresh scenarios: its typical error {where} is {fresh}, "
-        f"against {fitted} in calibration.",
-        "red": f"The calibration flatters the proxy: its typical error {where} is {fresh} on fresh scenarios, "
-        f"against {fitted} on those it was fitted to.",
+        "amber": f"The proxy may do materially worse on fresh scenarios than on those it was fitted to: {typical}.",
+        "red": f"The proxy does worse on fresh scenarios than on those it was fitted to: {typical}.",
     }[status]
     r2 = ["undefined" if r2 is None else f"{r2:.4f}" for r2 in run.tables["in_sample"].filter(region="all")["r2"]]
     noisy = rows[-1]["high"] < 0
@@ -104,13 +102,14 @@ def _overlap(run: Evidence) -> Finding:
     rule, row = rules.OVERLAP.under(run.params), run.row("overlap", "out_of_sample")
     repeated, size = row["also_in_calibration"], row["n"]
     status = rule.grade(repeated / size)
-    counted = f"{repeated:,} of the {size:,} test scenarios {'was' if repeated == 1 else 'were'} used to fit the proxy"
+    some = "All" if repeated == size else f"{repeated:,} of the"
+    counted = f"{some} {size:,} test scenarios {'was' if repeated == 1 else 'were'} used to fit the proxy"
     return Finding(
         id=rule.id,
         status=status,
         headline=f"{counted}{', so every result here may flatter it' * (status == 'red')}."
         if repeated
-        else "No test scenario reappears in the calibration file.",
+        else "No test scenario was used to fit the proxy.",
         detail="A scenario counts as repeated if it has the same name and the same two results in both files.",
         rule=rule,
         table="overlap",

@@ -1,11 +1,13 @@
 """A run's tables, as the findings and charts read them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
+import numpy as np
 
-from engine import wording
+from engine.arrays import Bools, Floats
+from engine.capital import words
 from engine.capital.proxy.params import ProxyParams
 from engine.findings import Rule, Status, Use
 from engine.study import Tables
@@ -29,8 +31,7 @@ class Evidence:
 
     def share(self, amount: float) -> str:
         """An error's size against the SCR: "6%"."""
-        share = abs(amount) / self.params.of_scr(1)
-        return "under 0.1%" if 0 < share < 0.001 else wording.percent(share, 1 if share < 0.01 else 2)
+        return words.size(amount / self.params.of_scr(1))
 
     def sized(self, amount: float) -> str:
         """An error's size both ways: "£60m (6% of the SCR)"."""
@@ -51,14 +52,17 @@ class Evidence:
     def noise_explains(self, rmse_net: float) -> bool:
         return "noise" in self.tables and rmse_net <= self.params.limit("all")
 
-    def bearing(self, fault: pl.Expr) -> Use:
-        """The use that a test of the whole file bears on: monitoring only if everyday scenarios show the fault."""
-        scatter, everyday = (
-            self.tables["scatter"].select("region", "error", "flag").lazy(),
-            pl.col("region") == "origin",
-        )
-        shown = [scatter.filter(rows).select(fault.fill_null(False)) for rows in (everyday, ~everyday)]
-        near, away = pl.concat(shown).collect().to_series()
+    def bearing(self, shows_fault: Callable[[Floats, Bools], Any], flags: Sequence[str] = ()) -> Use:
+        """The use that a test of the whole file bears on: monitoring only if everyday scenarios show the fault.
+
+        `shows_fault` takes some scenarios' errors, and which of them have one of the `flags`.
+        """
+        scatter = self.tables["scatter"]
+        error, flagged = scatter["error"].to_numpy(), np.zeros(scatter.height, bool)
+        for flag in flags:
+            flagged |= (scatter["flag"] == flag).to_numpy()
+        everyday = (scatter["region"] == "origin").to_numpy()
+        near, away = (rows.any() and shows_fault(error[rows], flagged[rows]) for rows in (everyday, ~everyday))
         return "all" if near == away else "monitoring" if near else "capital"
 
 
@@ -69,3 +73,9 @@ def measure_words(row: dict[str, Any]) -> str:
 
 def misstates(error: float) -> str:
     return "understates" if error < 0 else "overstates"
+
+
+def may_misstate(low: float, high: float) -> tuple[str, float]:
+    """The further end of an error's range, and its verb: "understate"."""
+    furthest = max(low, high, key=abs)
+    return misstates(furthest).removesuffix("s"), furthest

@@ -1,10 +1,9 @@
 """Verdicts on the proxy's average error: in the SCR, in each region, and along the range of losses."""
 
-import polars as pl
-
 from engine import wording
+from engine.capital import words
 from engine.capital.proxy import checks, comparison_findings, refinement_findings, rules
-from engine.capital.proxy.evidence import WHERE, Evidence, misstates
+from engine.capital.proxy.evidence import WHERE, Evidence, may_misstate, misstates
 from engine.capital.proxy.params import ProxyParams
 from engine.capital.proxy.sample import LEAST_IN_REGION
 from engine.findings import Finding, Rule, Use
@@ -20,7 +19,7 @@ def judge(params: ProxyParams, tables: Tables) -> list[Finding]:
         _region(run, "origin", rules.ORIGIN_FIT, "monitoring"),
         checks.outliers(run),
         _trend(run),
-        _region(run, "all", rules.BIAS, run.bearing(pl.col("error").mean().abs() > params.limit("all"))),
+        _region(run, "all", rules.BIAS, run.bearing(lambda error, _: abs(error.mean()) > params.limit("all"))),
         checks.tolerance(run, noise_explains=noise.status == "green"),
         checks.enough_scenarios(run),
         checks.ranking(run),
@@ -60,30 +59,26 @@ def _scr_error(run: Evidence) -> Finding:
     if size < LEAST_IN_REGION or row["low"] is None:
         return _too_few(run, "capital", rule, "capital", "The error in the SCR")
     local, error, low, high = (row[name] for name in ("local_error", "scr_error", "low", "high"))
-    # Enough digits to tell the two ends of the range apart.
-    digits = 4 if high - low < scr / 50 else 3
-    stated, implied, least, most = (params.money(scr - gap, digits) for gap in (0, error, high, low))
-    span = least if least == most else f"{least} to {most}"
-    status = run.against_limit(rule, low, high)
-    if status == "green":
-        headline = f"The proxy's SCR of {stated} holds: the full model would probably give {span}."
-    elif status == "red":
-        headline = (
-            f"The proxy {misstates(error)} the SCR by {run.share(error)}: it is probably {implied} ({span}), "
-            f"not {stated}."
-        )
-    else:
-        headline = (
-            f"We cannot rule out a material error in the SCR: it is probably {implied} ({span}), against {stated}."
-        )
+    stated, implied = words.told_apart(params, scr, scr - error)
+    span = " to ".join(dict.fromkeys(words.told_apart(params, scr - high, scr - low)))
+    status, (verb, furthest) = run.against_limit(rule, low, high), may_misstate(low, high)
+    differ = f"differ by no more than {run.money(abs(furthest))}" if furthest else "give the same"
+    headline = {
+        "green": f"The proxy's SCR of {params.money(scr)} holds: the full model would probably {differ}.",
+        "amber": f"We cannot rule out a material error: the proxy may {verb} the SCR of {params.money(scr)} by up to "
+        f"{run.money(abs(furthest))} ({run.share(furthest)}).",
+        "red": f"The proxy {misstates(error)} the SCR by about {run.money(abs(error))} ({run.share(error)}): the full "
+        f"model would probably give {implied}, not {stated}.",
+    }[status]
     return Finding(
         id=rule.id,
         status=status,
         headline=headline,
-        detail=f"At the SCR the proxy {misstates(local)} the loss by {run.money(abs(local))}, "
-        f"and its scatter adds {run.money(row['scatter_allowance'])} to the true figure. The limit is "
-        f"{run.sized(limit)}. The range is 95%, and holds only if the {size:,} scenarios tested near the SCR are "
-        "typical of those there." + (" Refit the proxy there, or adjust the SCR until then." * (status == "red")),
+        detail=f"The full model would give {span} (95% range), if the {size:,} scenarios tested near the SCR are "
+        f"typical of those there. At the SCR the proxy {misstates(local)} the loss by {run.money(abs(local))}, and its "
+        f"scatter adds {run.money(row['scatter_allowance'])} to the true figure. The limit is {run.sized(limit)}."
+        + " Refit the proxy there, or adjust the SCR until then."
+        * (status == "red"),
         rule=rule,
         use="capital",
         amount=params.amount(error),
@@ -100,11 +95,12 @@ def _region(run: Evidence, region: str, declared: Rule, use: Use) -> Finding:
         )
     error, where, limit = row["mean_error"], wording.sentence_case(WHERE[region]), run.params.limit(region)
     status = run.graded(rule, row["bias_p"], error, row["mean_low"], row["mean_high"])
+    verb, furthest = may_misstate(row["mean_low"], row["mean_high"])
     verdict = {"capital": ": unfit for setting capital", "origin": ": unfit for daily monitoring", "all": ""}[region]
     headline = {
         "green": f"{where} the proxy is right on average, to within the limit of {run.sized(limit)}.",
-        "amber": f"{where} we cannot rule out a material error: the proxy {misstates(error)} losses by about "
-        f"{run.sized(error)}.",
+        "amber": f"{where} we cannot rule out a material error: the proxy may {verb} losses by up to "
+        f"{run.sized(furthest)} on average.",
         "red": f"{where} the proxy {misstates(error)} losses by {run.sized(error)} on average{verdict}.",
     }[status]
     return Finding(
@@ -126,8 +122,8 @@ def _region(run: Evidence, region: str, declared: Rule, use: Use) -> Finding:
 def _detectable(run: Evidence, region: str) -> str:
     bias = run.row("power", region)["detectable_error"]
     return (
-        f"These {run.row('fit', region)['n']:,} tests {WHERE[region]} would have shown a bias of {run.sized(bias)} "
-        "red 4 times in 5."
+        f"These {run.row('fit', region)['n']:,} tests {WHERE[region]} would catch an average error of "
+        f"{run.sized(bias)} 4 times in 5."
     )
 
 
@@ -139,8 +135,9 @@ def _power(run: Evidence) -> Finding:
         tested=tested,
         headline=_detectable(run, "capital")
         if tested
-        else "Too few scenarios lie near the 1-in-200 loss to say how large a bias would have been caught.",
-        detail="A smaller bias could have been missed. More scenarios near the SCR bring this down towards the limit.",
+        else "Too few scenarios lie near the 1-in-200 loss to say how large an error would have been caught.",
+        detail="A smaller error might not have turned the test red. More scenarios near the SCR bring this down "
+        "towards the limit.",
         use="capital",
         table="power",
     )
@@ -154,10 +151,10 @@ def _trend(run: Evidence) -> Finding:
     status = run.graded(rule, row["p_value"], drift, low, high)
     headline = {
         "green": "The proxy's error does not drift materially as losses grow.",
-        "amber": f"We cannot rule out a material drift in the error as losses grow: about {run.sized(drift)} by the "
-        "1-in-200 loss.",
-        "red": f"The larger the loss, the further the proxy leans {'low' if drift < 0 else 'high'}: by "
-        f"{run.sized(drift)} between no loss and the 1-in-200 loss.",
+        "amber": f"We cannot rule out that the proxy's error drifts as losses grow, by up to "
+        f"{run.sized(max(-low, high))}.",
+        "red": f"The larger the loss, the more the proxy drifts towards {'under' if drift < 0 else 'over'}stating it: "
+        f"by {run.sized(drift)} at the 1-in-200 loss.",
     }[status]
     return Finding(
         id=rule.id,

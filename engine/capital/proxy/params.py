@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from engine.capital.factors import LARGEST_VALUE
+from engine.capital.factors import LARGEST_VALUE, Number
 from engine.params import EXPERT, Control
 from engine.reading.spec import FileParams
 
@@ -26,10 +26,8 @@ class ProxyParams(FileParams):
         title="SCR",
         description="The 1-in-200 loss that the proxy model gives, in the units of the full model's results.",
     )
-    base: Annotated[float | None, Control(of_the_file=True)] = Field(
+    base: Annotated[Number | None, Control(of_the_file=True)] = Field(
         None,
-        ge=-LARGEST_VALUE,
-        le=LARGEST_VALUE,
         title="Unstressed value",
         description="The full model's result when nothing moves; 0 if the results are already changes.",
     )
@@ -65,10 +63,8 @@ class ProxyParams(FileParams):
         title="SCR at the earlier date",
         description="With an earlier test: the SCR that the proxy model gave when it was calibrated.",
     )
-    earlier_base: Annotated[float | None, Control(of_the_file=True)] = Field(
+    earlier_base: Annotated[Number | None, Control(of_the_file=True)] = Field(
         None,
-        ge=-LARGEST_VALUE,
-        le=LARGEST_VALUE,
         title="Unstressed value at the earlier date",
         description="With an earlier test: the full model's result then when nothing moves; 0 for changes.",
     )
@@ -92,31 +88,23 @@ class ProxyParams(FileParams):
     coverage: Annotated[float, EXPERT] = Field(
         0.95, gt=0, le=0.999999, title="Share within tolerance", description="The share of scenarios that must pass."
     )
-    proxy_scale: Annotated[float | None, EXPERT] = Field(
+    proxy_scale: Annotated[Number | None, EXPERT] = Field(
         None,
-        ge=-LARGEST_VALUE,
-        le=LARGEST_VALUE,
         title="Multiply the proxy by",
         description="For a proxy in other units or of the other sign: 0.001 turns thousands into millions.",
     )
-    proxy_base: Annotated[float | None, Control(expert=True, of_the_file=True)] = Field(
+    proxy_base: Annotated[Number | None, Control(expert=True, of_the_file=True)] = Field(
         None,
-        ge=-LARGEST_VALUE,
-        le=LARGEST_VALUE,
         title="The proxy's unstressed value",
         description="After multiplying, where it differs from the full model's.",
     )
-    earlier_proxy_scale: Annotated[float | None, Control(expert=True, of_the_file=True)] = Field(
+    earlier_proxy_scale: Annotated[Number | None, Control(expert=True, of_the_file=True)] = Field(
         None,
-        ge=-LARGEST_VALUE,
-        le=LARGEST_VALUE,
         title="Multiply the earlier proxy by",
         description="Where the earlier test needs another multiplier than today's.",
     )
-    earlier_proxy_base: Annotated[float | None, Control(expert=True, of_the_file=True)] = Field(
+    earlier_proxy_base: Annotated[Number | None, Control(expert=True, of_the_file=True)] = Field(
         None,
-        ge=-LARGEST_VALUE,
-        le=LARGEST_VALUE,
         title="The earlier proxy's unstressed value",
         description="After multiplying, where it differed from the full model's at the earlier date.",
     )

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from engine import wording
+from engine.capital import words
 from engine.capital.proxy import rules
 from engine.capital.proxy.checks import breach_status
 from engine.capital.proxy.evidence import WHERE, Evidence, measure_words
@@ -52,14 +53,15 @@ def _spent(run: Evidence, row: dict[str, Any]) -> Finding:
     steps += [f"{'lowered' if row['shift'] < 0 else 'raised'} by {run.money(abs(row['shift']))}"] * (
         params.refinement != "rescale"
     )
+    before, after = words.told_apart(params, params.of_scr(1), row["refined_scr"])
     enough = row["left"] >= needed
     return Finding(
         id=rule.id,
         status="info" if enough else "amber",
-        headline=f"Refining the proxy spent {row['spent']:,} of the {row['spent'] + row['left']:,} test scenarios, "
+        headline=f"Refining the proxy used up {row['spent']:,} of the {row['spent'] + row['left']:,} test scenarios, "
         f"leaving {row['left']:,} to judge it{'' if enough else f', where {needed:,} are needed'}.",
-        detail=f"Every loss is {wording.listing(steps)}, which takes the SCR from {params.money(params.of_scr(1), 4)} "
-        f"to {params.money(row['refined_scr'], 4)}. Near the SCR, {row['spent_near_scr']:,} scenarios were spent and "
+        detail=f"Every loss is {wording.listing(steps)}, which takes the SCR from {before} to {after}. Near the SCR, "
+        f"{row['spent_near_scr']:,} scenarios were spent and "
         f"{row['left_near_scr']:,} are left. Those spent can never test this proxy again. Choosing among several "
         "refinements or random seeds by their results spends the rest too, and fresh scenarios are then needed.",
         rule=rule,
@@ -75,7 +77,7 @@ def _refined(run: Evidence, region: str, declared: Rule, use: Use) -> Finding:
     common: dict[str, Any] = {"id": rule.id, "rule": rule, "use": use, "chart": "refinement", "table": "refined_errors"}
     if any(row["high"] is None for row in rows):
         headline = f"The refined proxy was not tested {where}: too few varied scenarios are left there."
-        detail = f"It takes {LEAST_IN_REGION}, and {after['n']:,} are left."
+        detail = f"It takes {LEAST_IN_REGION}, and the test leaves {after['n']:,}."
         return Finding(status="amber", tested=False, headline=headline, detail=detail, **common)
     limit = params.of_scr(rule["limit"])
 
@@ -100,7 +102,7 @@ def _refined(run: Evidence, region: str, declared: Rule, use: Use) -> Finding:
             f"{after['breaches']:,} of {after['n']:,} scenarios kept back{f' {where}' * (region != 'all')}."
         )
     else:
-        verdict = "beyond the limit" if status == "red" else "and may be material"
+        verdict = "beyond the limit" if status == "red" else "which may be material"
         headline = (
             f"Once the proxy is refined, {what} is {run.sized(row['after'])}, {verdict}; it was "
             f"{run.money(abs(row['before']))}."

@@ -6,8 +6,8 @@ from engine.capital import examples
 from engine.capital.proxy import scenarios
 from engine.capital.proxy.charts import describe
 from engine.capital.proxy.findings import judge
-from engine.capital.proxy.losses import prepare
 from engine.capital.proxy.params import ProxyParams
+from engine.capital.proxy.plan import prepare
 from engine.capital.proxy.rules import RULES
 from engine.capital.proxy.tables import compute, seconds, thinned
 from engine.study import Input, Live, Study, TableSpec

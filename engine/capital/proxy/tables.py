@@ -12,8 +12,9 @@ from scipy import special
 from engine.arrays import Bools, Floats
 from engine.capital import regression
 from engine.capital.proxy import comparisons
-from engine.capital.proxy.losses import Losses, Work
+from engine.capital.proxy.losses import Losses
 from engine.capital.proxy.params import ProxyParams
+from engine.capital.proxy.plan import Plan
 from engine.capital.proxy.refinement import refine
 from engine.capital.proxy.sample import LEAST_IN_REGION, Sample
 from engine.charts import MOST_POINTS
@@ -21,8 +22,8 @@ from engine.simulation import Job
 from engine.study import Tables
 
 
-def compute(params: ProxyParams, work: Work, _job: Job) -> Tables:
-    losses, scr = work.losses, params.of_scr(1)
+def compute(params: ProxyParams, plan: Plan, _job: Job) -> Tables:
+    losses, scr = plan.losses, params.of_scr(1)
     regions = losses.regions(params)
     fit = {name: sample.fit(params) for name, sample in regions.items()}
     tables = {
@@ -34,22 +35,22 @@ def compute(params: ProxyParams, work: Work, _job: Job) -> Tables:
         "sample_size": _sample_size(params, fit["all"], fit["capital"]),
         "power": _power(params, fit),
     }
-    if work.scan is not None:
-        tables["drivers"] = _drivers(work.factors, work.scan)
+    if plan.scan is not None:
+        tables["drivers"] = _drivers(plan.factors, plan.scan)
     if losses.scenarios.heavy_se is not None:
         tables["noise"] = _noise(losses, losses.scenarios.heavy_se)
-    if work.calibration is not None:
-        tables |= comparisons.in_sample(params, work.calibration, losses)
-    if work.earlier is not None:
-        tables |= comparisons.roll_forward(params, work.earlier, losses)
+    if plan.calibration is not None:
+        tables |= comparisons.in_sample(params, plan.calibration, losses)
+    if plan.earlier is not None:
+        tables |= comparisons.roll_forward(params, plan.earlier, losses)
     if params.refinement != "none":
         tables |= refine(params, losses, tables["scatter"])
     return tables
 
 
-def seconds(params: ProxyParams, work: Work) -> float:
-    rows = sum(len(losses) for losses in (work.losses, work.calibration, work.earlier) if losses is not None)
-    return 0.02 + 6e-7 * (rows + len(work.losses) * (params.refinement != "none"))
+def seconds(params: ProxyParams, plan: Plan) -> float:
+    rows = sum(len(losses) for losses in (plan.losses, plan.calibration, plan.earlier) if losses is not None)
+    return 0.02 + 6e-7 * (rows + len(plan.losses) * (params.refinement != "none"))
 
 
 def thinned(tables: Tables) -> Tables:

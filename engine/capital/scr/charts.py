@@ -1,17 +1,20 @@
 """The capital study's charts."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from engine import wording
 from engine.axes import round_limits, round_up
-from engine.capital.scr.evidence import Evidence, alternative_words, signed, size
+from engine.capital.scr.evidence import Evidence, alternative_words, signed
 from engine.capital.scr.params import CapitalParams
 from engine.capital.scr.rules import COPULA_SENSITIVITY
 from engine.capital.scr.source_charts import allocation, diversification, year
+from engine.capital.words import period, size
 from engine.charts import Axis, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
+from engine.reading.cells import shorten
 from engine.study import Tables
 
 MOST_NAMED = 8
@@ -70,6 +73,7 @@ def _choices(run: Evidence, finding: Finding) -> Chart:
                 x=Axis(title="Change in the SCR", format="percent", low=left, high=right),
                 y=Axis(categories=labels),
                 marks=tuple(marks),
+                height=min(1, 0.3 + 0.2 * len(bars)),
             ),
         ),
     )
@@ -91,12 +95,13 @@ def _losses(run: Evidence) -> Chart:
         Bars(at=middles[beyond], length=shares[beyond], name="Beyond the SCR", colour="plum", width=0.9 * width),
         Yardstick(axis="x", at=run.scr, text=f"SCR {run.money(run.scr)}"),
     )
+    scenarios = wording.count(int(run["scenario_count"]), "one-year scenario")
     shortfall = run["expected_shortfall"]
     worse = "" if shortfall is None else f" Those years lose {run.money(shortfall)} on average."
     return Chart(
         id="losses",
-        title=f"One year in {wording.figure(1 / (1 - params.level))} loses more than {run.money(run.scr)}",
-        subtitle=f"Share of {int(run['scenario_count']):,} one-year scenarios, by loss; the rarest are off the chart",
+        title=f"One year in {period(1 - params.level)} loses more than {run.money(run.scr)}",
+        subtitle=f"Share of {scenarios}, by loss" + "; the rarest are off the chart" * bool(shares.sum() < 1 - 1e-9),
         summary=f"Gains lie to the left of zero. The shaded zone holds the years that the SCR would not cover.{worse}",
         table="loss_distribution",
         finding="simulation_error",
@@ -111,37 +116,39 @@ def _losses(run: Evidence) -> Chart:
 
 
 def _odds(run: Evidence, finding: Finding | None) -> Chart:
-    curve, period = run.tables["loss_curve"], 1 / (1 - run.params.level)
+    curve, scr_period = run.tables["loss_curve"], 1 / (1 - run.params.level)
     periods, losses = curve["return_period"].to_list(), curve["loss"].to_list()
     seen = [row for row in run.rows("named_scenarios") if row["return_period"]]
     named = sorted(seen, key=lambda row: -row["loss"])[:MOST_NAMED]
-    points = [(period, run.scr, "SCR"), *((row["return_period"], row["loss"], row["scenario"][:30]) for row in named)]
+    points = [
+        (scr_period, run.scr, "SCR"),
+        *((row["return_period"], row["loss"], shorten(row["scenario"], 24)) for row in named),
+    ]
     rarest = round_up(1.5 * max(periods[-1], *(x for x, _, _ in points)))
-    marks: list[Mark] = [Line(x=periods, y=losses, name="Loss")]
+    # With few scenarios the curve stops short, and the SCR is its last point.
+    along = sorted((dict(zip(periods, losses, strict=True)) | {round(scr_period, 6): run.scr}).items())
+    marks: list[Mark] = [Line(x=[x for x, _ in along], y=[y for _, y in along], name="Loss")]
     for at, (x, y, name) in enumerate(points):
         colour: Colour = "orange" if at else "navy"
+        side = "above" if not at else "right" if x < math.sqrt(rarest) * 2 else "left"
         marks += [
             Points(x=[x], y=[y], name=name, colour=colour, shape="diamond" if at else "circle", size=10),
-            Label(
-                x=x,
-                y=y,
-                text=name,
-                colour="ink" if at else "navy",
-                side="right" if at and x < rarest / 10 else "left" if at else "above",
-            ),
+            Label(x=x * {"right": 1.15, "left": 0.87}.get(side, 1), y=y, text=name, colour=colour, side=side),
         ]
     heights = [0, *losses, *(y for _, y, _ in points)]
     low, high = round_limits(min(heights), 1.05 * max(heights))
     return Chart(
         id="odds",
-        title=f"A 1-in-{periods[-1]:,} year loses {run.money(losses[-1])}, against an SCR of {run.money(run.scr)}",
+        title=f"A 1-in-{periods[-1]:,} year loses {run.money(losses[-1])}, against an SCR of {run.money(run.scr)}"
+        if periods[-1] > 1.01 * scr_period
+        else f"These scenarios say little of losses beyond the SCR of {run.money(run.scr)}",
         subtitle="The loss reached or passed once in so many years" + ", with the named scenarios" * bool(named),
         summary="The further to the right, the rarer the loss." + (f" {finding.headline}" if finding else ""),
         table="loss_curve",
         finding=finding.id if finding else None,
         panels=(
             Panel(
-                x=Axis(title="Years", format="one_in", log=True, low=1, high=rarest),
+                x=Axis(title="How rare a year", format="one_in", log=True, low=1, high=rarest),
                 y=Axis(title=run.params.money_axis("Loss"), low=low, high=high),
                 marks=tuple(marks),
             ),

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from engine import wording
+from engine.capital import words
 from engine.capital.scr.params import CapitalParams
 from engine.study import Tables
 
@@ -55,11 +56,6 @@ class Evidence:
         )
 
 
-def size(share: float) -> str:
-    """A change without its sign: "8.7%", "under 0.1%"."""
-    return "under 0.1%" if abs(share) < 0.001 else wording.percent(abs(share), 1 if abs(share) < 0.01 else 2)
-
-
 def signed(share: float) -> str:
     return "0%" if abs(share) < 0.0005 else "+" * (share > 0) + wording.percent(round(share, 3))
 
@@ -84,19 +80,15 @@ def in_sentence(label: str) -> str:
     return label[:1].lower() + label[1:] if label[1:2].islower() else label
 
 
-def copula_words(df: float | None) -> str:
-    return "a Gaussian copula" if df is None else f"a t copula with {df:g} degree{'s' * (df != 1)} of freedom"
-
-
 def alternative_words(name: str, df_in_use: float | None) -> tuple[str, str]:
     """An alternative as a bar's label, and as the subject of a sentence."""
     kind, _, amount = name.partition(":")
     if kind == "independent":
         return "Independent risks", "Treating the risks as independent"
     if kind == "shift":
-        way = f"{abs(float(amount)):g} {'worse' if float(amount) >= 0 else 'milder'}"
-        return f"Correlations {way}", f"Making every correlation {way}"
+        gap, way = words.points(float(amount)), "worse" if float(amount) >= 0 else "milder"
+        return f"Correlations {gap.replace('percentage ', '')} {way}", f"Making every correlation {gap} {way}"
     if kind == "gaussian":
         return "No clustering (Gaussian)", "Assuming that extreme events do not cluster"
     more = "" if df_in_use is None else " more" if float(amount) < df_in_use else " less"
-    return f"Clustering (t, {float(amount):g} df)", f"Letting extreme events cluster{more}"
+    return f"Clustering ({words.copula_tag(float(amount))})", f"Letting extreme events cluster{more}"

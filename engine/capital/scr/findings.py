@@ -3,11 +3,12 @@
 import polars as pl
 
 from engine import wording
-from engine.capital.scr.evidence import Evidence, Row, alternative_words, copula_words, in_sentence, move, signed, size
+from engine.capital import words
+from engine.capital.scr.evidence import Evidence, Row, alternative_words, in_sentence, move, signed
 from engine.capital.scr.params import YOUR_SCENARIO, CapitalParams
-from engine.capital.scr.proxy_fit import extrapolation
-from engine.capital.scr.reruns import proxy_error
+from engine.capital.scr.proxy_findings import extrapolation, proxy_error
 from engine.capital.scr.rules import COPULA_SENSITIVITY, MATRIX_GAP, SIMULATION_ERROR
+from engine.capital.words import size
 from engine.findings import NOISE_REACH, Finding, Rule, Status
 from engine.study import Tables
 
@@ -18,16 +19,14 @@ UNLIKE = 0.1
 
 def judge(params: CapitalParams, tables: Tables) -> list[Finding]:
     run = Evidence(params, tables)
-    findings = [_copula_sensitivity(run), _proxy_error(run), _matrix_gap(run), _simulation_error(run)]
-    findings += [*extrapolation(params, tables), _representative(run), *_named_scenario(run), *_repair(run)]
+    findings = [_copula_sensitivity(run), proxy_error(run), _matrix_gap(run), _simulation_error(run)]
+    findings += [*extrapolation(run), _representative(run), *_named_scenario(run), *_repair(run)]
     return [finding.model_copy(update={"use": "capital"}) for finding in findings]
 
 
-def _no_scale(run: Evidence, rule: Rule) -> Finding:
-    headline = (
-        f"The {run.params.rarity} result is no loss ({run.money(run.scr)}), so this cannot be weighed against it."
-    )
-    detail = "Check the model's convention and its unstressed value."
+def _no_scale(run: Evidence, rule: Rule, subject: str) -> Finding:
+    headline = f"{subject} was not tested: the model shows no loss even in a {run.params.rarity} year."
+    detail = f"The SCR comes out at {run.money(run.scr)}. Check the model's convention and its unstressed value."
     return Finding(
         id=rule.id, status="amber", tested=False, headline=headline, detail=detail, rule=rule, table="capital"
     )
@@ -42,10 +41,10 @@ def _copula_sensitivity(run: Evidence) -> Finding:
             if "sensitivity" in run.tables
             else "The scenarios were supplied."
         )
-        headline = "No other copula or set of correlations was tried."
+        headline = "No other way of joining the risks was tried."
         return Finding(id=rule.id, status="info", tested=False, headline=headline, detail=why, rule=rule)
     if run.scr <= 0:
-        return _no_scale(run, rule)
+        return _no_scale(run, rule, "The way that risks are joined")
     largest = max(tried, key=lambda row: abs(row["change_pct"]))
     share, amount = largest["change_pct"] / 100, largest["change"]
     subject = alternative_words(largest["alternative"], df)[1]
@@ -61,7 +60,7 @@ def _copula_sensitivity(run: Evidence) -> Finding:
         headline=f"{subject} would {effect}, or {size(share)}."
         if amount
         else f"None of the alternatives tried moves the SCR of {run.money(run.scr)}.",
-        detail=f"The risks are joined by {copula_words(df)}. With each risk's own distribution unchanged, the SCR "
+        detail=f"The risks are joined by {words.copula(df)}. With each risk's own distribution unchanged, the SCR "
         f"would be: {every}. History can seldom tell such choices apart, so the one in use is a judgement.",
         rule=rule,
         amount=run.params.amount(amount),
@@ -71,30 +70,22 @@ def _copula_sensitivity(run: Evidence) -> Finding:
     )
 
 
-def _proxy_error(run: Evidence) -> Finding:
-    finding = proxy_error(run.params, run.tables)
-    if run["own_copula_scr"] is None or run["rerun_count"] is None:
-        return finding
-    detail = "This list is for another copula than the model's own. Heavy results are used only with the model's own."
-    return finding.model_copy(update={"detail": detail})
-
-
 def _matrix_gap(run: Evidence) -> Finding:
     rule, formula = MATRIX_GAP.under(run.params), run["correlation_matrix"]
     if run.scr <= 0:
-        return _no_scale(run, rule)
+        return _no_scale(run, rule, "The simple formula")
 
     def grade(gap: float) -> Status:
         return "red" if gap < -rule["red"] else "green" if abs(gap) <= rule["amber"] else "amber"
 
     gap = formula / run.scr - 1
     reach = NOISE_REACH * abs(formula) * (run.measures["scr"]["se"] or 0) / run.scr**2
-    versus = f"{size(gap)} {'less' if gap < 0 else 'more'} than" if abs(gap) >= 0.001 else "the same as"
+    versus = f"{size(gap)} {'less' if gap < 0 else 'more'} than" if abs(gap) >= 0.001 else "about the same as"
     saved = run["diversification"]
     return Finding(
         id=rule.id,
         status=grade(gap),
-        headline=f"The simple correlation formula would hold {run.money(formula)}, {versus} the simulated SCR of "
+        headline=f"The simple correlation formula gives {run.money(formula)}, {versus} the simulated SCR of "
         f"{run.money(run.scr)}.",
         detail="The formula stresses each risk alone and joins the results by their correlations. It is exact only "
         "where losses are straight lines in risks that are jointly normal or jointly t, so a gap shows what it "
@@ -112,24 +103,21 @@ def _simulation_error(run: Evidence) -> Finding:
     rule, row, noise = SIMULATION_ERROR.under(run.params), run.measures["scr"], run.noise
     count, rarity = int(run["scenario_count"]), run.params.rarity
     if run.scr <= 0:
-        return _no_scale(run, rule)
+        return _no_scale(run, rule, "Simulation noise")
     if noise is None:
-        headline = (
-            f"The SCR is put at {run.money(run.scr)}, but {count:,} scenarios are too few to limit a {rarity} loss."
-        )
+        too_few = wording.count(count, "scenario is", "scenarios are")
+        headline = f"The SCR is put at {run.money(run.scr)}, but {too_few} too few to measure a {rarity} loss."
         return Finding(id=rule.id, status="red", headline=headline, rule=rule, chart="losses", table="capital")
-    headline = f"The SCR is {run.money(run.scr, 4)}, give or take {run.money(noise, 2)} from simulation alone."
+    share, status = noise / run.scr, rule.grade(noise / run.scr)
+    headline = f"The SCR is {run.money(run.scr)}, give or take {run.money(noise, 2)} from simulation alone"
+    headline += "." if status == "green" else f": {size(share)}, so it needs more scenarios."
     if (own := run["own_copula_scr"]) and own > 0:
         way = f"{size(run.scr / own - 1)} {'above' if run.scr > own else 'below'} the model's own {run.money(own)}"
-        headline = (
-            f"Under {copula_words(run.tables['copula']['df'][0])} the SCR is {run.money(run.scr)}, give or take "
-            f"{run.money(noise, 2)}: {way}."
-        )
-    share, status = noise / run.scr, rule.grade(noise / run.scr)
+        headline = f"{_supposing(run)}, the SCR is {run.money(run.scr)}, give or take {run.money(noise, 2)}: {way}."
+    low, high = words.told_apart(run.params, row["low"], row["high"])
     detail = (
-        f"From {count:,} scenarios, the {rarity} loss lies between {run.money(row['low'], 4)} and "
-        f"{run.money(row['high'], 4)} with 95% confidence, if the model is right. Worse years lose "
-        f"{run.money(run['expected_shortfall'])} on average."
+        f"From {count:,} scenarios, the {rarity} loss lies between {low} and {high} with 95% confidence, if the "
+        f"model is right. Worse years lose {run.money(run['expected_shortfall'])} on average."
     )
     if status != "green" and rule["amber"] > 0:
         needed = float(f"{count * (share / rule['amber']) ** 2:.2g}")
@@ -148,6 +136,13 @@ def _simulation_error(run: Evidence) -> Finding:
     )
 
 
+def _supposing(run: Evidence) -> str:
+    """The copula that a what-if has put in place of the model's own."""
+    df, own = run.tables["copula"]["df", "own_df"].row(0)
+    cluster = "do not cluster" if df is None else f"cluster{'' if own is None else ' more' if df < own else ' less'}"
+    return f"If extremes {cluster} ({words.copula_tag(df)})"
+
+
 def _representative(run: Evidence) -> Finding:
     moves = [f"{in_sentence(factor['label'])} {move(factor)}" for factor in run.year[:MOVES_IN_DETAIL]]
     if run.tables["representative"]["most_likely"].has_nulls():
@@ -163,8 +158,7 @@ def _representative(run: Evidence) -> Finding:
         id="representative",
         status="info",
         headline=f"A {run.params.rarity} year, losing {run.money(run.scr)}: {chief}.",
-        detail=detail
-        + (", so it does not stand for them: they differ too much. See the ten listed." if unlike else "."),
+        detail=detail + (", so it does not stand for them: they differ too much. See those listed." if unlike else "."),
         chart="year",
         table="representative",
     )
@@ -176,8 +170,8 @@ def _named_scenario(run: Evidence) -> list[Finding]:
         return []
     first, *others = (_scenario_words(run, row) for row in named[:MOVES_IN_DETAIL])
     meaning = (
-        "Depth needs no proxy: whatever a firm holds, if its losses are straight lines in the risks, the chance of "
-        "doing at least as badly as in the scenario is no less than this. It is taken on the copula's own scale."
+        "The second odds are the scenario's half-space depth, which needs no proxy: they hold for any portfolio whose "
+        "losses are straight lines in the risks, measured on the copula's own scale."
     )
     detail = " ".join([*others, meaning])
     return [
@@ -200,7 +194,7 @@ def _scenario_words(run: Evidence, row: Row) -> str:
         remote = "The model holds these moves to be impossible."
     else:
         rare = f"1 in {_rounded(1 / depth)}" if depth > 1e-9 else "under 1 in a billion"
-        remote = f"For any firm, the longest odds (its half-space depth) are {rare}."
+        remote = f"The longest odds for any simple portfolio are {rare}."
     return f"{name} {'gains' if loss < 0 else 'loses'} {run.money(abs(loss))}: {odds}. {remote}"
 
 
@@ -213,6 +207,6 @@ def _repair(run: Evidence) -> list[Finding]:
         return []
     headline = (
         "The model's correlations contradict each other, so the nearest valid set was used. It moves none by more "
-        f"than {wording.figure(moved, 2)}."
+        f"than {words.points(moved)}."
     )
     return [Finding(id="repair", status="info", headline=headline, table="copula")]

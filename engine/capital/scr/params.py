@@ -5,13 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from engine import wording
-from engine.capital.factors import LARGEST_VALUE
-from engine.capital.model.margins import Number, Text
+from engine.capital.factors import LARGEST_VALUE, Number
+from engine.capital.model.margins import Text
+from engine.capital.words import FAMILIES, period
 from engine.params import EXPERT, Control
 from engine.reading.spec import FileParams
 
-COPULAS = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
 USUAL_DF = 5.0
 YOUR_SCENARIO = "Your scenario"
 
@@ -30,7 +29,7 @@ class CapitalParams(FileParams):
         description="Any of gaussian, independent, t:5 (a t copula with 5 degrees of freedom) and shift:0.1 (every "
         "correlation 0.1 worse).",
     )
-    copula: Annotated[Literal["gaussian", "t"] | None, Control(labels=COPULAS)] = Field(
+    copula: Annotated[Literal["gaussian", "t"] | None, Control(labels=FAMILIES)] = Field(
         None, title="How risks are joined", description="A copula to use in place of the model's own."
     )
     df: float | None = Field(
@@ -84,7 +83,7 @@ class CapitalParams(FileParams):
     @property
     def rarity(self) -> str:
         """The level as in "a 1-in-200 year"."""
-        return f"1-in-{wording.figure(1 / (1 - self.level))}"
+        return f"1-in-{period(1 - self.level)}"
 
 
 def _alternative(written: str) -> str:

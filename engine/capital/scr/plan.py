@@ -7,6 +7,7 @@ import numpy as np
 
 from engine import wording
 from engine.arrays import Floats
+from engine.capital import words
 from engine.capital.latent import Copula
 from engine.capital.matrices import LEAST_VALID_EIGENVALUE, least_eigenvalue, nearest_correlation
 from engine.capital.model.model import CapitalModel
@@ -115,7 +116,7 @@ def _ask(params: CapitalParams, model: CapitalModel, formula: Formula, own: Copu
             f"The correlation matrix in {model.name} is not positive semi-definite: its least eigenvalue is "
             f"{wording.figure(least)}."
         )
-        moved = wording.figure(np.abs(own.correlations - model.correlations).max(), 2)
+        moved = words.points(np.abs(own.correlations - model.correlations).max())
         text = (
             "No set of risks could have all of these correlations at once. Use the nearest set that is possible? "
             f"It moves no correlation by more than {moved}."

@@ -11,25 +11,11 @@ from engine.capital.model.model import CapitalModel
 from engine.capital.scr.inputs import ScenarioFile
 from engine.capital.stepwise import stepwise
 from engine.errors import InputError, LimitError
-from engine.findings import Finding, Rule
-from engine.params import Params
-from engine.study import Tables, TableSpec
+from engine.study import Tables
 
 LEAST_RUNS, MOST_TERMS, MOST_CANDIDATES = 4, 1000, 200_000
 # Numbers held at once (400 MB), and multiplications in a whole search (some 20 seconds).
 _MOST_CELLS, _MOST_WORK = 5 * 10**7, 3 * 10**11
-
-FIT_TABLES = {
-    "proxy_terms": TableSpec("The proxy fitted to the runs, as a loss"),
-    "run_range": TableSpec(
-        "The range of the runs, and the share of scenarios near the SCR outside it", simulated=("*",)
-    ),
-}
-EXTRAPOLATION = Rule(
-    id="extrapolation",
-    measure="Scenarios near the SCR that lie outside the range of the calibration runs",
-    template="Amber if there is any, since a polynomial can run wild where it was not fitted.",
-)
 
 
 @dataclass(frozen=True)
@@ -65,9 +51,9 @@ def _fitted(model: CapitalModel, runs: ScenarioFile, degree: int) -> ProxyFit:
     # With more candidates than runs, a search that goes this far is only joining the dots.
     supported = candidates if candidates < size else size * 4 // 5
     found = stepwise(values, runs.heavy, degree=degree, most_terms=min(held, supported))
-    if not found.finished and supported <= held:
+    if found.stopped == "noise" or (found.stopped and supported <= held):
         raise InputError(f"{search} are too few: the fit would only join the dots. Add runs, or lower max_degree.")
-    if not found.finished:
+    if found.stopped:
         raise LimitError(f"{search} call for more terms than the limit of {held:,}. Lower max_degree.")
     return ProxyFit(replace(model, proxy=found.polynomial), found.loo_rmse, values.min(axis=0), values.max(axis=0))
 
@@ -96,39 +82,3 @@ def fit_tables(fit: ProxyFit, window: Floats, base: float) -> Tables:
             }
         ),
     }
-
-
-def extrapolation(params: Params, tables: Tables) -> list[Finding]:
-    """The warning, or that none is due. Nothing without runs."""
-    if "run_range" not in tables:
-        return []
-    *factors, whole = tables["run_range"].iter_rows(named=True)
-    miss = dict(tables["capital"].select("measure", "value").iter_rows())["proxy_loo_rmse"]
-    detail = f"The fitted proxy has {wording.count(tables['proxy_terms'].height, 'term')}. " + (
-        "One run alone settles a term, so its accuracy cannot be checked by leaving runs out."
-        if miss is None
-        else f"It misses a run left out of the fit by about {params.money(miss, 2)}, which flatters it a little, "
-        "since the same runs chose the terms."
-    )
-    headline = "The calibration runs cover the range of every risk in the scenarios that set the SCR."
-    if whole["outside"]:
-        worst = max(factors, key=lambda factor: factor["outside"])
-        headline = (
-            f"{wording.percent(whole['outside'])} of the scenarios that set the SCR go beyond the runs that the fast "
-            "model was fitted to, where it may be far out."
-        )
-        detail = (
-            f"Most often it is {worst['label']}, which the runs take only from {wording.figure(worst['low'])} to "
-            f"{wording.figure(worst['high'])}. Add runs that go further. {detail}"
-        )
-    return [
-        Finding(
-            id="extrapolation",
-            status="amber" if whole["outside"] else "green",
-            headline=headline,
-            detail=detail,
-            rule=EXTRAPOLATION.under(params),
-            use="capital",
-            table="run_range",
-        )
-    ]

@@ -20,3 +20,15 @@ SIMULATION_ERROR = Rule(
     template="Green up to {amber:.1%}, amber up to {red:.1%}, and red beyond.",
     marks=(PassMark(name="amber", value=0.01, looser="higher"), PassMark(name="red", value=0.03, looser="higher")),
 )
+PROXY_ERROR = Rule(
+    id="proxy_error",
+    measure="The full model's results for every scenario that could set the SCR",
+    template="Red if the proxy misses any of them by more than the stated bound. Otherwise amber if some have not "
+    "been run, and green if all have.",
+)
+EXTRAPOLATION = Rule(
+    id="extrapolation",
+    measure="Scenarios near the SCR that lie outside the range of the calibration runs",
+    template="Amber if there is any, since a polynomial can run wild where it was not fitted.",
+)
+RULES = (COPULA_SENSITIVITY, PROXY_ERROR, MATRIX_GAP, SIMULATION_ERROR, EXTRAPOLATION)

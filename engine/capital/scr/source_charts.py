@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from engine import wording
-from engine.capital.scr.evidence import Evidence, Row, in_sentence, move, size
+from engine.capital.scr.evidence import Evidence, Row, in_sentence, move
+from engine.capital.words import size
 from engine.charts import Axis, Bars, Chart, Colour, Panel, Yardstick
 from engine.findings import Finding
 from engine.reading.cells import shorten
@@ -36,7 +37,7 @@ def year(run: Evidence, finding: Finding) -> Chart:
         for factor, rarity in zip(factors, odds, strict=True)
     )
     if max(odds) < 0.9 * period:
-        title = f"In the {run.params.rarity} year, no single move need be as rare as that"
+        title = f"A {run.params.rarity} year needs no single move that rare"
     else:
         title = (
             f"The {run.params.rarity} year is mostly one move: {in_sentence(factors[odds.index(max(odds))]['label'])}"
@@ -78,7 +79,7 @@ def allocation(run: Evidence) -> Chart:
     )
     return Chart(
         id="allocation",
-        title=f"{_labels([first])[0]} accounts for {wording.percent(first['share'])} of the SCR"
+        title=f"{wording.sentence_case(first['label'])} accounts for {wording.percent(first['share'])} of the SCR"
         if first["share"]
         else "No risk adds to the SCR",
         subtitle=f"Each risk's {run.params.rarity} loss alone, and its share of the SCR{_which(run)}",
@@ -106,7 +107,7 @@ def diversification(run: Evidence, finding: Finding) -> Chart:
     if saved is not None and run.scr > 0:
         gap = run["correlation_matrix"] / run.scr - 1
         title = f"Diversification saves {size(saved)}" if saved > 0 else f"Together, the risks cost {size(saved)} more"
-        title += f"; the formula is {size(gap)} too {'low' if gap < 0 else 'high'}"
+        title += f"; the formula is {size(gap)} too {'low' if gap < 0 else 'high'}" * (abs(gap) >= 0.001)
     marks = tuple(
         Bars(at=[at], length=[amount], colour=colour, horizontal=True, texts=(run.money(amount),))
         for at, (amount, colour) in enumerate(totals.values())

@@ -10,9 +10,7 @@ from engine.capital.scr.findings import judge
 from engine.capital.scr.inputs import EXACT, RUNS, SCENARIO_SET
 from engine.capital.scr.params import USUAL_DF, YOUR_SCENARIO, CapitalParams
 from engine.capital.scr.plan import prepare
-from engine.capital.scr.proxy_fit import EXTRAPOLATION, FIT_TABLES
-from engine.capital.scr.reruns import PROXY_ERROR, RERUN_TABLES
-from engine.capital.scr.rules import COPULA_SENSITIVITY, MATRIX_GAP, SIMULATION_ERROR
+from engine.capital.scr.rules import RULES
 from engine.capital.scr.tables import compute, seconds
 from engine.study import Live, Study, Tables, TableSpec
 
@@ -70,13 +68,15 @@ STUDY = Study(
         "named_scenarios": TableSpec("The named scenarios", simulated=("probability", "se", "return_period")),
         "loss_distribution": TableSpec("The share of scenarios by loss", simulated=EVERY),
         "loss_curve": TableSpec("The loss at each return period"),
-        **FIT_TABLES,
-        **RERUN_TABLES,
+        "proxy_terms": TableSpec("The proxy fitted to the runs, as a loss"),
+        "run_range": TableSpec("The runs' range, and the share of scenarios near the SCR outside it", simulated=EVERY),
+        "rerun": TableSpec("The scenarios to re-run in the full model", simulated=EVERY),
+        "rerun_check": TableSpec("The full model's results against the error bound", simulated=EVERY),
         "effects": TableSpec("The formula less the SCR, and half the width of the SCR's range"),
         "factors": TableSpec("The risk factors, with their medians and 1-in-10,000 moves"),
         "copula": TableSpec("The copula in use"),
     },
-    rules=(COPULA_SENSITIVITY, PROXY_ERROR, MATRIX_GAP, SIMULATION_ERROR, EXTRAPOLATION),
+    rules=RULES,
     inputs=(MODEL, RUNS, SCENARIO_SET, EXACT),
     live=(
         Live("copula", finding="simulation_error"),

@@ -1,6 +1,6 @@
 """The capital study's tables."""
 
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from engine.capital.scr.params import CapitalParams
 from engine.capital.scr.plan import Plan
 from engine.capital.scr.remembered import Outcome
 from engine.capital.scr.summary import measures
-from engine.capital.simulating import Tail, seconds_to_simulate, simulate_losses
+from engine.capital.simulating import Simulator, Tail, seconds_to_simulate, stage
 from engine.simulation import Job
 from engine.study import Tables
 
@@ -26,8 +26,7 @@ def compute(params: CapitalParams, plan: Plan, job: Job) -> Tables:
     steps = list(dict.fromkeys(map(remembered.key, [plan.copula, *others])))
 
     def part(copula: Copula) -> Job:
-        done = steps.index(remembered.key(copula))
-        return replace(job, progress=lambda share: job.progress((done + share) / len(steps)))
+        return stage(job, steps.index(remembered.key(copula)), len(steps))
 
     def whole() -> Outcome:
         if plan.scenario_set:
@@ -35,15 +34,8 @@ def compute(params: CapitalParams, plan: Plan, job: Job) -> Tables:
         return outcomes.simulated(params, plan, part(plan.copula))
 
     def tail(copula: Copula) -> Tail:
-        return simulate_losses(
-            plan.model,
-            copula,
-            base=plan.base,
-            level=params.level,
-            trials=params.trials,
-            seed=params.seed,
-            job=part(copula),
-        ).tail
+        simulator = Simulator(plan.model, copula, plan.base)
+        return simulator.run(params.level, trials=params.trials, seed=params.seed, job=part(copula)).tail
 
     outcome = remembered.outcomes.recall(steps[0], whole)
     tables = outcome.tables | _described(plan) | {"named_scenarios": _named(plan, outcome.losses)}

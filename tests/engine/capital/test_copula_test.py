@@ -81,7 +81,7 @@ def test_the_family_decides_the_light_and_every_verdict_names_the_world():
     right = run(df=4, methods=["t_mpl", "gaussian_mpl"], trials=200)
 
     assert [result.finding("method_in_use").status for result in (wrong, right)] == ["red", "green"]
-    assert all("t with 4 degrees of freedom" in finding.headline for finding in wrong.findings)
+    assert all("extremes cluster (t, 4 df)" in finding.headline for finding in wrong.findings)
     assert wrong.tables["methods"]["method", "rank"].rows() == [("gaussian_mpl", 2), ("t_mpl", 1), ("oracle", None)]
     assert "tie" not in wrong.finding("best_method").headline
 

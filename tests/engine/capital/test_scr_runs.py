@@ -8,9 +8,12 @@ from engine.capital.model import example_runs
 from engine.capital.model.file import MODEL
 from engine.capital.model.template import life_insurer
 from engine.capital.scr import proxy_fit, reruns
+from engine.capital.scr.evidence import Evidence
 from engine.capital.scr.inputs import EXACT, RUNS, SCENARIO_SET
+from engine.capital.scr.params import CapitalParams
+from engine.capital.scr.proxy_findings import extrapolation, proxy_error
+from engine.capital.scr.summary import measures
 from engine.errors import InputError, LimitError
-from engine.params import Params
 from engine.reading.spec import Limits, Reading
 
 EXAMPLE = example_runs.example_model()
@@ -62,17 +65,21 @@ def test_own_funds_are_fitted_and_shown_as_a_loss_with_a_warning_beyond_the_runs
     tables = proxy_fit.fit_tables(fit, np.outer([0, -0.3 * reach], np.eye(6)[0]), base=2500)
     tables["capital"] = pl.DataFrame(list(proxy_fit.fit_measures(fit).items()), ["measure", "value"], orient="row")
     assert dict(tables["proxy_terms"].iter_rows()) == pytest.approx({"1": 10, "equity": -800})
-    assert [finding.status for finding in proxy_fit.extrapolation(Params(), tables)] == [status]
+    assert [finding.status for finding in extrapolation(Evidence(CapitalParams(), tables))] == [status]
+
+
+def verdict(tables):
+    return proxy_error(Evidence(CapitalParams(), tables | {"capital": measures({})}))
 
 
 def corrected(losses, results, *, rank, bound, model=EXAMPLE, base=0):
     names = pl.Series([f"S{at}" for at in range(len(losses))])
     given = {"names": names, "losses": losses, "values": np.zeros((len(losses), 6)), "rank": rank, "bound": bound}
     listed = reruns.rerun_tables(model, **given, exact=None, base=base)
-    assert reruns.proxy_error(Params(), listed).status == "info"
+    assert verdict(listed).status == "info"
     exact = pl.DataFrame({"scenario": names, "heavy": results}).join(listed["rerun"], on="scenario")
     tables = reruns.rerun_tables(model, **given, exact=read(EXACT, exact), base=base)
-    return tables["rerun_check"].row(0, named=True), reruns.proxy_error(Params(), tables)
+    return tables["rerun_check"].row(0, named=True), verdict(tables)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -8,7 +8,7 @@ from engine.capital import order_statistics
 from engine.capital.latent import Copula, MarginTable, product, standard_normals
 from engine.capital.model.checks import checked
 from engine.capital.model.template import life_insurer
-from engine.capital.simulating import Simulator, simulate_losses
+from engine.capital.simulating import Simulator
 from engine.simulation import Job
 
 KNOTS = ([0.005, 0.1, 0.5, 0.9, 0.995], [-90, -45, 0, 70, 220])
@@ -83,7 +83,7 @@ def test_single_precision_keeps_the_changes_of_a_large_balance_sheet():
     model = model_of(contents)
     copula, base = Copula(model.correlations, 4), float(model.proxy(model.bases))
 
-    run = simulate_losses(model, copula, base=base, level=0.995, trials=400_001, seed=1, job=Job())
+    run = Simulator(model, copula, base).run(0.995, trials=400_001, seed=1, job=Job())
 
     exact = base - model.proxy(model.values(copula.scores(run.window.latent.astype(float))))
     np.testing.assert_allclose(run.window.losses, exact, rtol=1e-4)
@@ -106,7 +106,7 @@ def test_the_error_of_a_change_is_its_spread_over_seeds():
 
     def change(seed):
         first, second = (
-            simulate_losses(model, Copula(matrix), level=0.99, trials=10_000, seed=seed, job=Job()).tail
+            Simulator(model, Copula(matrix)).run(0.99, trials=10_000, seed=seed, job=Job()).tail
             for matrix in (model.correlations, np.eye(6))
         )
         return second.change_from(first)

@@ -67,3 +67,17 @@ def test_where_runs_cannot_tell_terms_apart_the_lowest_degree_is_taken():
 @pytest.mark.parametrize(("values", "results"), [(np.zeros((9, 2)), np.arange(9.0)), (np.eye(9), np.full(9, 4.0))])
 def test_with_nothing_to_explain_or_to_explain_it_by_the_fit_is_the_mean(values, results):
     assert stepwise(values, results, degree=2, most_terms=5).polynomial.coefficients == pytest.approx([4])
+
+
+def test_a_search_of_noise_is_stopped_early_and_an_exact_fit_among_as_many_candidates_is_not():
+    rng = np.random.default_rng(1)
+    values = rng.standard_normal((200, 40))
+    results = 3 * values[:, 0] - values[:, 20] * values[:, 39] + values[:, 5] * values[:, 38] ** 2
+
+    exact = stepwise(values, results, degree=3, most_terms=160)
+    noisy = stepwise(values, results + rng.standard_normal(200), degree=3, most_terms=160)
+
+    assert exact.stopped is None
+    assert exact.polynomial.coefficients == pytest.approx([0, 3, -1, 1], abs=1e-9)
+    assert noisy.stopped == "noise"
+    assert len(noisy.polynomial.coefficients) < 60

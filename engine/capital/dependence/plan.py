@@ -16,12 +16,12 @@ OF_THE_HISTORY = {"pair", "flip", "transform", "start", "end", "factors", "windo
 
 
 @dataclass(frozen=True)
-class Work:
+class Plan:
     observed: Observed | None
     link: Link | None = None
 
 
-def prepare(params: DependenceParams, loaded: Loaded) -> Work:
+def prepare(params: DependenceParams, loaded: Loaded) -> Plan:
     if "history" in loaded:
         history, model = loaded["history"], loaded.get("model")
         unmatched = (
@@ -37,7 +37,7 @@ def prepare(params: DependenceParams, loaded: Loaded) -> Work:
         if model and unmatched:
             missing = wording.listing((f'"{question.param[1]}"' for question in unmatched), "or")
             raise InputError(f"{model.name} has no risk factor called {missing}.", unmatched)
-        return Work(observed, link(params, history, observed.changes, model) if model else None)
+        return Plan(observed, link(params, history, observed.changes, model) if model else None)
     if "model" in loaded:
         raise ParamError("A capital model is tested against a market history. Give one as data too (role history).")
     if (params.rho is None) != (params.df is None) or (params.rho is None and params.matrix is None):
@@ -45,15 +45,15 @@ def prepare(params: DependenceParams, loaded: Loaded) -> Work:
             "Give a history file as data. Without one, give both the correlation (rho) and the degrees of freedom (df) "
             "to compare two copulas, or a correlation matrix (matrix) to check."
         )
-    return Work(None)
+    return Plan(None)
 
 
-def seconds(params: DependenceParams, work: Work) -> float:
+def seconds(params: DependenceParams, plan: Plan) -> float:
     repairing = 1e-5 * len(params.matrix.factors) ** 2 if params.matrix else 0
-    if (observed := work.observed) is None:
+    if (observed := plan.observed) is None:
         return 0.02 + repairing
     rows, factors = len(observed.complete), len(observed.changes.values)
     history = factors**2 * (1e-4 + 5e-8 * rows) + 6e-8 * rows * max(min(params.window, rows - params.window), 0)
     envelope = params.trials * (1e-6 + 1.2e-8 * rows)
-    prices = 3 * seconds_to_simulate(work.link.model, params.scr_trials) if work.link and work.link.model.proxy else 0
+    prices = 3 * seconds_to_simulate(plan.link.model, params.scr_trials) if plan.link and plan.link.model.proxy else 0
     return 0.05 + repairing + history + 1.5e-7 * rows * math.sqrt(rows) + envelope + prices
