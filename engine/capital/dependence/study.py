@@ -69,6 +69,7 @@ STUDY = Study(
         "pseudo_observations": TableSpec("Each date's rank for both risks"),
     },
     rules=RULES,
+    money_in="model",
     inputs=(
         Input(
             role="history",

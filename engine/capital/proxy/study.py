@@ -54,6 +54,7 @@ STUDY = Study(
         "scatter": TableSpec("The scenarios (viewers and packs get at most 3,000, with the extremes)"),
     },
     rules=RULES,
+    money_in="scenarios",
     inputs=(
         SCENARIOS,
         replace(

@@ -77,6 +77,7 @@ STUDY = Study(
         "copula": TableSpec("The copula in use"),
     },
     rules=RULES,
+    money_in="model",
     inputs=(MODEL, RUNS, SCENARIO_SET, EXACT),
     live=(
         Live("copula", finding="simulation_error"),
