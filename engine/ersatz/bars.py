@@ -7,7 +7,7 @@ from engine import wording
 from engine.axes import round_up
 from engine.charts import Axis, Bars, Colour, Label, Panel, Yardstick
 from engine.ersatz.params import PromiseParams
-from engine.ersatz.words import Row, delivered
+from engine.ersatz.words import Row, delivered, label
 
 
 def steady_top(promised: float, needed: float) -> float:
@@ -39,9 +39,9 @@ def method_bars(
 ) -> Panel:
     """The method in use leads; the others keep the order given, so that bars do not swap places in a what-if."""
     keys = tuple(map(str, params.methods))
-    # Words that the yardstick would strike through are written beyond it.
+    # Words that the yardstick would strike through, or that would run into the names, are written beyond it.
     span = axis.high - axis.low
-    struck = [0 < length < at and span / 100 < at - length < span / 4 for length in lengths]
+    struck = [length < 0 or (0 < length < at and span / 100 < at - length < span / 4) for length in lengths]
     at_ends = tuple("" if moved else text for text, moved in zip(texts, struck, strict=True))
     labels = [Label(x=at, y=place, text=text) for place, text in enumerate(texts) if struck[place]]
     groups: tuple[tuple[slice, str, Colour], ...] = (
@@ -62,5 +62,5 @@ def method_bars(
         if keys[part]
     ]
     first, *others = (params.method(key).title for key in keys)
-    names = Axis(categories=(f"{first} (in use)", *others))
+    names = Axis(categories=(label(first, in_use=True), *others))
     return Panel(x=axis, y=names, marks=(*bars, Yardstick(axis="x", at=at, text=rule), *labels))

@@ -93,7 +93,7 @@ class Curve:
     # Whether the law of its distance from a sample depends on the shape.
     shape_matters: bool = False
     # Longer histories are judged against samples of this length, rescaled.
-    longest_sample: int = 160
+    longest_sample: int = 128
 
 
 CURVES: dict[str, Curve] = {
@@ -127,5 +127,12 @@ CURVES: dict[str, Curve] = {
         lambda rng, size, _: np.log(1 / rng.random(size) - 1),
         positive=False,
     ),
-    "t4": Curve("Student t4", "t4_mle", symmetric.t4, lambda rng, size, _: rng.standard_t(4, size), positive=False),
+    "t4": Curve(
+        "Student t4",
+        "t4_mle",
+        symmetric.t4,
+        lambda rng, size, _: rng.standard_t(4, size),
+        positive=False,
+        longest_sample=256,
+    ),
 }

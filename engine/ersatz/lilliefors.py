@@ -16,8 +16,8 @@ from engine.memory import Memory
 from engine.simulation import Chunk, Job, chunk_sizes, simulate
 
 CHUNK_LOSSES = 2**16
-# A shorter sample stands in for a long history on the scale of `_standard`. That moves a p-value by less than the
-# noise of this many samples, which is added to its standard error.
+# A shorter sample stands in for a long history on the scale of `_standard`. That moves a p-value by up to about
+# the noise of this many samples, which is added to its standard error.
 RESCALING_SAMPLES = 25_000
 # Critical values are rescaled from this length.
 CRITICAL_LENGTH, CRITICAL_TRIALS, CRITICAL_SEED = 100, 2**15, 1967

@@ -10,6 +10,7 @@ Row = dict[str, Any]
 RAREST = 1e-6
 # Under this share of the promised breaches, an estimate is called over-prudent.
 OVER_PRUDENT = 0.5
+LONGEST_LABEL = 18
 UNSETTLED = "Simulation noise could change this grade: generate more histories to settle it."
 
 
@@ -88,6 +89,11 @@ def failures(failed: int, singular: str = "history", plural: str = "histories") 
 def ways_of_fitting(methods: int) -> str:
     """How a subtitle opens, before it names the history."""
     return "Fitted to" if methods == 1 else f"{wording.spelt(methods).capitalize()} ways of fitting the same"
+
+
+def label(title: str, *, in_use: bool = False) -> str:
+    """A method's title on a chart. A firm's own may be long, and must leave room for the rest."""
+    return (title if len(title) <= LONGEST_LABEL else f"{title[: LONGEST_LABEL - 1].rstrip()}…") + " (in use)" * in_use
 
 
 def sentences(*parts: str) -> str:

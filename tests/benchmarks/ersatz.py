@@ -12,7 +12,7 @@ from engine.ersatz.exceedance.what_if import banner, rivals, what_if_trials
 from engine.ersatz.methods import METHODS
 from engine.ersatz.references import Reference
 from engine.ersatz.worlds import WORLDS
-from tests.benchmarks.timing import Comparison, best_time
+from tests.benchmarks.timing import Comparison, best_time, table_row
 
 STANDARD_ERROR = 5e-5
 
@@ -64,7 +64,7 @@ def memory():
         "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)"
     )
     peak = int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
-    return f"{'met   ' if peak < 500 else 'MISSED'} memory at 1e8 trials: {peak} MB; target 500 MB."
+    return table_row("memory at 1e8 trials", f"{peak} MB", "", "", "500 MB" + ", **missed**" * (peak >= 500))
 
 
 def what_ifs(world):

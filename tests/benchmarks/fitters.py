@@ -11,18 +11,10 @@ from engine.ersatz import lilliefors
 from engine.ersatz.likelihood import CURVES
 from engine.simulation import Job
 from tests.benchmarks.timing import Comparison, best_time
+from tests.engine.ersatz.test_likelihood import PEERS
 
 YEARS, ALPHA, STANDARD_ERROR = 20, 0.005, 5e-5
 LOOPED, BATCH, BATCHES = 40, 4096, 8
-# Each curve in scipy, and the parameters that are held.
-PEERS = {
-    "gamma": (stats.gamma, {"floc": 0}),
-    "weibull": (stats.weibull_min, {"floc": 0}),
-    "gpd": (stats.genpareto, {"floc": 0}),
-    "normal": (stats.norm, {}),
-    "logistic": (stats.logistic, {}),
-    "t4": (stats.t, {"fdf": 4}),
-}
 # The study's reference and the same world for the peers, by whether the curve needs positive losses.
 WORLDS = {
     True: ({"family": "pareto"}, lambda rng, size: np.expm1(rng.standard_exponential(size) / 4)),
@@ -79,15 +71,19 @@ def fit_test(family, years, target):
     losses, trials = np.random.default_rng(1).gamma(3, size=years), 9999
     timed = trials if family == "normal" else 99
     known = {"loc": 0} if held else {}
+    length = CURVES[family].longest_sample
+    notes = [f"Scaled up from {timed} samples."] * (timed < trials)
+    notes += [f"Ours are of {length} losses, rescaled, and more of them for the same error."] * (years > length)
+    ours = round(1 / (1 / trials - (years > length) / lilliefors.RESCALING_SAMPLES))
     theirs = partial(stats.goodness_of_fit, peer, losses, known_params=known, statistic="ks", n_mc_samples=timed, rng=1)
     return Comparison(
         f"Lilliefors test of a {family} curve on {years:,} losses, {trials:,} samples",
         # A new seed each time, so that nothing is remembered.
-        best_time(lambda: lilliefors.test(family, losses, trials=trials, seed=next(SEEDS), job=Job()), 3),
+        best_time(lambda: lilliefors.test(family, losses, trials=ours, seed=next(SEEDS), job=Job()), 3),
         target,
         "scipy.stats.goodness_of_fit",
         best_time(theirs, 2) * (trials + 1) / (timed + 1),
-        note=f"Scaled up from {timed} samples." if timed < trials else "",
+        note=" ".join(notes),
     )
 
 

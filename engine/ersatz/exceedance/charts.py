@@ -1,6 +1,8 @@
 """The exceedance study's charts that compare methods."""
 
 from collections.abc import Sequence
+from operator import itemgetter
+from typing import Literal
 
 import polars as pl
 
@@ -16,6 +18,8 @@ from engine.ersatz.words import Row
 from engine.findings import NOISE_REACH, Finding
 from engine.study import Tables
 
+# With more points than this, only the outermost and the one in use have room for a name.
+MOST_NAMED = 6
 CURVES = {"normal": "normal", "logistic": "logistic", "t4": "Student t4"}
 
 
@@ -71,7 +75,7 @@ def _shortfall(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
     reach = max(*map(abs, needs), abs(rows[0]["true_es"] - params.reference.future_mean) / 10) or 1
     axis = Axis(
         title=params.money_axis("Sum still needed"),
-        low=-round_up(0.6 * reach - min(needs)) if min(needs) < 0 else 0,
+        low=-round_up(-1.1 * min(needs)) if min(needs) < 0 else 0,
         high=round_up(0.6 * reach + max(0, *needs)),
     )
     listed = "; ".join(f"{_title(params, row)}, {text}" for row, text in zip(rows, texts, strict=True))
@@ -89,7 +93,7 @@ def _shortfall(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
 
 
 def _need(params: ExceedanceParams, need: float) -> str:
-    return f"{params.money(abs(need))} {'short' if need > 0 else 'to spare'}" if need else "about right"
+    return f"{params.money(abs(need), 2)} {'short' if need > 0 else 'to spare'}" if need else "about right"
 
 
 def _selection(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
@@ -115,7 +119,7 @@ def _selection(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
     shares = Axis(title="Share of choices, or of the weight", format="percent", low=0, high=1.12, ticks=(0, 0.5, 1))
     return Chart(
         id="selection",
-        title=f"The {params.method(top['method']).name_in_text} method {does}",
+        title=f"{wording.sentence_case(params.the_method(top['method']))} {does}",
         subtitle=f"Which curve is fitted, with {world(params)}",
         summary="Each bar is how often a curve is chosen or, for an average of curves, its mean weight. The curves "
         "run from the thinnest tail to the fattest. A short history seldom tells them apart.",
@@ -139,15 +143,15 @@ def _bias(params: ExceedanceParams, rows: list[Row], greens: set[str]) -> Chart:
     for row, bias in zip(drawn, biases, strict=True):
         in_use, breaches = row is rows[0], 1000 * row["exceedance"]
         colour: Colour = "navy" if in_use else "grey"
-        name = f"{_title(params, row)}{' (in use)' * in_use}"
+        name = words.label(_title(params, row), in_use=in_use)
         # A label on either line would be struck through.
         on_line = abs(breaches - 1000 * params.alpha) < axis.high / 25
         crossing = on_line and abs(bias) < (high - low) / 10
         height, below = breaches - crossing * axis.high / 14, on_line and not crossing
-        marks += [
-            Points(x=[bias], y=[breaches], name=name, colour=colour, size=11 if in_use else 8, keys=(name,)),
-            Label(x=bias, y=height, text=name, colour="navy" if in_use else "ink", side="below" if below else "right"),
-        ]
+        marks.append(Points(x=[bias], y=[breaches], name=name, colour=colour, size=11 if in_use else 8, keys=(name,)))
+        if len(drawn) <= MOST_NAMED or in_use or row in _outermost(drawn):
+            side: Literal["below", "right"] = "below" if below else "right"
+            marks.append(Label(x=bias, y=height, text=name, colour="navy" if in_use else "ink", side=side))
     passes = [_title(params, row) for row in rows if {f"promise_{row['method']}", f"bias_{row['method']}"} <= greens]
     who = wording.listing(passes) if len(passes) == 1 else wording.count(len(passes), "method", words=True)
     title = (
@@ -177,3 +181,7 @@ def _bias(params: ExceedanceParams, rows: list[Row], greens: set[str]) -> Chart:
             ),
         ),
     )
+
+
+def _outermost(rows: list[Row]) -> list[Row]:
+    return [end(rows, key=itemgetter(key)) for end in (min, max) for key in ("relative_mean_bias", "exceedance")]

@@ -17,6 +17,8 @@ from engine.ersatz.exceedance.words import world
 from engine.ersatz.words import Row
 
 ENLARGED_FROM = 0.75
+# Lines beyond these are drawn faintly, with no name.
+MOST_NAMED = 5
 
 
 def histogram(params: ExceedanceParams, row: Row, bins: pl.DataFrame) -> Chart:
@@ -127,16 +129,17 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
     promised = by_method[0]["promised_return_period"]
     least, most = float(promised[0]), float(promised[-1])
     low, high = 10.0 ** math.floor(math.log10(least)), 10.0 ** math.ceil(math.log10(most))
+    top, bottom = 3 * high, max(1, low / 3) if (table["exceedance"] < 3 / low).all() else 1
     marks: list[Mark] = []
     # The method in use is drawn last, on top. Beyond four series, colours could not be told apart.
     for place, curve in reversed(list(enumerate(by_method))):
         colour = SERIES[place] if place < len(SERIES) else "grey"
-        title = params.method(params.methods[place]).title
+        title, named = words.label(params.method(params.methods[place]).title), place < MOST_NAMED
         # A line that leaves by the top of the chart is named where it is last seen.
         delivered = curve["delivered_return_period"].to_numpy()
-        seen = np.flatnonzero(delivered <= 10 * high)
-        marks.append(Line(x=promised, y=delivered, name=title, colour=colour))
-        if seen.size:
+        seen = np.flatnonzero(delivered <= top)
+        marks.append(Line(x=promised, y=delivered, name=title, colour=colour, faded=not named))
+        if named and seen.size:
             marks.append(Label(x=promised[int(seen[-1])], y=delivered[seen[-1]], text=title, colour=colour))
     middle = math.sqrt(low * high)
     marks += [
@@ -149,10 +152,12 @@ def promise_curve(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
         title=f"Asked for {wording.one_in(1 / most)}, our method delivers {odds}",
         subtitle=f"Promised against delivered, with {world(params)}",
         summary="Each line is a method, asked for ever rarer losses; the darkest is the one in use. On the dashed line "
-        "it delivers what it promises. Below it, the estimate is beaten more often than promised.",
+        "it delivers what it promises. Below it, the estimate is beaten more often than promised."
+        + " The table names the faint lines."
+        * (len(by_method) > MOST_NAMED),
         table="promise_curve",
         finding=f"promise_{params.methods[0]}",
         panels=(
-            Panel(x=_period_axis("Promised", low, high), y=_period_axis("Delivered", 1, 10 * high), marks=tuple(marks)),
+            Panel(x=_period_axis("Promised", low, high), y=_period_axis("Delivered", bottom, top), marks=tuple(marks)),
         ),
     )

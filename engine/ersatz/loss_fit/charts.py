@@ -1,6 +1,7 @@
 """The loss-fit study's charts of the estimates: by method, by rarity, by test of fit and from the tail alone."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Label, Line, 
 from engine.ersatz.loss_fit import rules, time_charts, words
 from engine.ersatz.loss_fit.params import FAMILY_TITLES, LossFitParams
 from engine.ersatz.loss_fit.words import Words
-from engine.ersatz.words import ways_of_fitting
+from engine.ersatz.words import label, ways_of_fitting
 from engine.findings import Finding
 from engine.study import Tables
 
@@ -42,7 +43,9 @@ def _methods(say: Words) -> Chart:
     rows = table.sort("percentile", descending=True, maintain_order=True).rows(named=True)
     worst = say.tables["observed"].row(-1, named=True)
     sizes = sorted(abs(row[value] or 0) for row in rows)
-    cap = REACH * sizes[len(sizes) // 2] or sizes[-1] or 1
+    cap = REACH * sizes[len(sizes) // 2]
+    # A cut that saves little room is not worth the explaining.
+    cap = cap if 0 < 2 * cap < sizes[-1] else sizes[-1] or 1
     lengths = [max(-cap, min(row[value] or 0, cap)) for row in rows]
     texts = [say.size(row) + " (bar cut)" * (abs(row[value] or 0) > cap) for row in rows]
     in_use = [row["method"] == say.in_use["method"] for row in rows]
@@ -54,7 +57,7 @@ def _methods(say: Words) -> Chart:
             marks.append(Bars(at=places, length=bars, name=name, colour=colour, horizontal=True, texts=labels))
     low, high = min(0, *lengths), max(0, *lengths)
     room = (high - low or 1) * (0.55 if sizes[-1] > cap else 0.2)
-    names = tuple(row["title"] + " (in use)" * used for row, used in zip(rows, in_use, strict=True))
+    names = tuple(label(row["title"], in_use=used) for row, used in zip(rows, in_use, strict=True))
     return Chart(
         id="methods",
         title=f"The {say.target} is {_headline_range(say)}",
@@ -102,14 +105,17 @@ def _curves(say: Words) -> Chart:
     for (name, row), colour in zip(drawn.items(), SERIES, strict=False):
         curve = say.tables["curves"].filter(pl.col("method") == name, pl.col("level") >= 0.5, pl.col(value) <= cap)
         if curve.height:
-            periods, title = 1 / (1 - curve["level"]), row["title"] + " (in use)" * (name == say.in_use["method"])
+            periods, title = 1 / (1 - curve["level"]), label(row["title"])
             marks.append(Line(x=periods, y=curve[value], name=title, colour=colour))
-            marks.append(Label(x=periods[-1], y=curve[value][-1], text=title, colour=colour))
+            # A line that leaves early by the top is named clear of the yardstick.
+            side: Literal["left", "right"] = "left" if periods[-1] < 1.01 / say.params.alpha < rarest else "right"
+            marks.append(Label(x=periods[-1], y=curve[value][-1], text=title, colour=colour, side=side))
     reach = "stop short of" if say.series["only_the_maximum"] else "reach"
     return Chart(
         id="curves",
         title=f"{wording.sentence_case(say.history)} {reach} the {say.target}",
-        subtitle="Dots are what was seen; lines are the method in use, the lowest and the highest",
+        subtitle="Dots are what was seen; the dark line is the method in use"
+        + ", drawn with those that differ most" * (len(drawn) > 1),
         summary=f"Each dot is a {say.noun}, placed by how often it was matched or beaten. No dot can be rarer than "
         f"1 in {count:,}: beyond that, the curves show only what each method assumes.",
         table="curves",
@@ -139,7 +145,7 @@ def _tail(say: Words) -> Chart:
         id="tail",
         title=f"The worst {say.nouns} are too extreme for any fit: {estimate} may be far too low"
         if row["at_bound"]
-        else f"The worst {say.nouns} put the {say.target} at {lower} to {upper}",
+        else f"On the worst {say.nouns} alone, the {say.target} is {lower} to {upper}",
         subtitle=f"A generalised Pareto curve through the {say.periods(row['excesses'])} above {threshold}",
         summary=f"The best estimate is {estimate}. The band holds the values that the data cannot rule out, with 95% "
         "confidence, if the tail has this form. It widens as events get rarer.",
@@ -156,7 +162,8 @@ def _fits(say: Words, findings: dict[str, Finding]) -> Chart:
     passes, curves = sum(passing), wording.count(len(rows), "curve", words=True)
     if not passes:
         return _misfits(say, table.sort("ks"))
-    title = f"Only {wording.spelt(passes)} of the {curves} tested {'fits' if passes == 1 else 'fit'} the data"
+    some = f"{'only ' * (2 * passes < len(rows))}{wording.spelt(passes)} of the {curves} tested"
+    title = f"{wording.sentence_case(some)} {'fits' if passes == 1 else 'fit'} the data"
     if len(rows) == 1:
         title = f"The data are consistent with {words.curve(rows[0]['family'])}"
     elif passes == len(rows):

@@ -51,7 +51,7 @@ class Tail:
             percentiles = self._percentiles(alphas[:, None], thetas * scales, scales)
             best = np.nanargmax(sides * percentiles, axis=-1, keepdims=True)
             centres = np.take_along_axis(grids, best, axis=-1)
-        return np.take_along_axis(percentiles, best, axis=-1)[..., 0]
+        return np.asarray(np.take_along_axis(percentiles, best, axis=-1)[..., 0])
 
     def _percentiles(self, alphas: Floats, shapes: Floats, scales: Floats) -> Floats:
         """u + σ(a^−ξ − 1)/ξ, with a = alpha / share."""

@@ -1,5 +1,6 @@
 """What a run will do: every default that follows from the data, and every refusal."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,7 @@ def prepare(params: LossFitParams, loaded: Loaded) -> Plan:
     for advice, needed in _seconds_by_part(params, plan).items():
         if needed > 60 * MOST_MINUTES:
             raise LimitError(
-                f"This would take about {needed / 60:,.0f} minutes, and the limit is {MOST_MINUTES}. {advice}"
+                f"This would take about {math.ceil(needed / 60):,} minutes, and the limit is {MOST_MINUTES}. {advice}"
             )
     return plan
 

@@ -38,6 +38,7 @@ STUDY = Study(
         "series": series.SERIES_TABLE,
     },
     rules=rules.RULES,
+    money_in="losses",
     inputs=(
         Input(
             role="losses",

@@ -7,6 +7,7 @@ from engine.charts import SERIES, Axis, Band, Chart, Label, Line, Mark, Panel, P
 from engine.ersatz.loss_fit import words
 from engine.ersatz.loss_fit.backtest_findings import record
 from engine.ersatz.loss_fit.words import Words
+from engine.ersatz.words import label
 
 MOST_TICKS = 12
 
@@ -18,7 +19,7 @@ def start_dates(say: Words) -> Chart:
     starts = table["start"].unique().sort()
     for name, colour in zip(dict.fromkeys([say.in_use["method"], low["method"]]), SERIES, strict=False):
         rows = table.filter(pl.col("method") == name)
-        title = say.methods[name]["title"] + " (in use)" * (name == say.in_use["method"])
+        title = label(say.methods[name]["title"], in_use=name == say.in_use["method"])
         marks.append(Line(x=rows["start"], y=rows[value], name=title, colour=colour))
         if len(starts) <= MOST_TICKS:
             marks.append(Points(x=rows["start"], y=rows[value], colour=colour))
@@ -48,24 +49,27 @@ def start_dates(say: Words) -> Chart:
 
 def backtest(say: Words) -> Chart:
     row, curve = say.tables["backtest"].row(0, named=True), say.tables["backtest_curve"]
-    positions = curve["position"]
-    span = {"low": positions[0] - 1, "high": positions[-1]}
+    # The counts start from nothing, so that even one forecast draws a line.
+    first, last = curve["position"][0] - 1, curve["position"][-1]
+    positions, forecasts = [first, *curve["position"]], curve[say.shown("forecast")]
+    most_green, expected, found = ([0, *curve[column]] for column in ("most_green", "expected", "exceptions"))
+    across = Axis(low=first, high=last, ticks=tuple(positions) * (len(positions) < 6))
     top = max(row["exceptions"], curve["most_green"][-1], row["expected"], 2)
     counts = Panel(
-        x=Axis(**span),
+        x=across,
         y=Axis(title="Breaches so far", low=-top / 30, high=1.1 * top, ticks=tuple(range(int(top) + 1)) * (top < 6)),
         marks=(
-            Band(x=positions, low=0 * positions, high=curve["most_green"], name="Within chance", colour="grey"),
-            Line(x=positions, y=curve["expected"], name="Expected", colour="ink", dashed=True),
-            Line(x=positions, y=curve["exceptions"], name="Found", colour="orange", step=True),
+            Band(x=positions, low=[0] * len(found), high=most_green, name="Within chance", colour="grey", step=True),
+            Line(x=positions, y=expected, name="Expected", colour="ink", dashed=True),
+            Line(x=positions, y=found, name="Found", colour="orange", step=True),
         ),
         height=0.8,
         legend=True,
     )
     estimates = Panel(
-        x=Axis(title=f"{say.period.capitalize()}s into the history", **span),
+        x=across.model_copy(update={"title": f"{say.period.capitalize()}s into the history"}),
         y=say.axis("Estimate"),
-        marks=(Line(x=positions, y=curve[say.shown("forecast")], name="Estimate"),),
+        marks=(Line(x=positions, y=[forecasts[0], *forecasts], name="Estimate"),),
         height=0.5,
     )
     return Chart(

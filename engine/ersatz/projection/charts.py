@@ -39,13 +39,13 @@ def _coverage(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     marks: list[Mark] = [Line(x=[0, last], y=[promised, promised], name="Promised", colour="ink", dashed=True)]
     endings = []
     for length, colour in zip(drawn, SERIES, strict=False):
-        rows, name = coverage.filter(history=length), f"{length} years of data"
+        rows, name = coverage.filter(history=length), f"{length:,} years of data"
         x, y, ending = rows["horizon"], 100 * rows["exceedance"], rows.row(-1, named=True)
         endings.append(f"{delivered(ending, params.alpha, 'time')} with {name}")
         marks += [
             Line(x=x, y=y, name=name, colour=colour),
             Points(x=x, y=y, name=name, colour=colour),
-            Label(x=last, y=y[-1], text=f"{length} years’ data: {delivered(ending, params.alpha)}", colour=colour),
+            Label(x=last, y=y[-1], text=f"{length:,} years’ data: {delivered(ending, params.alpha)}", colour=colour),
         ]
     marks.append(Label(x=last, y=promised, text=f"Promised: {wording.one_in(params.alpha)}"))
     top = min(105, steady_top(promised, 110 * worst["exceedance"]))

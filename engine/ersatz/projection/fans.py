@@ -1,5 +1,8 @@
 """The fan charts. The tables hold logs, and these show eˣ − 1."""
 
+import math
+from functools import partial
+
 import polars as pl
 import polars.selectors as cs
 
@@ -11,6 +14,8 @@ from engine.study import Tables
 
 # The past is drawn for up to this many times the horizon, but at least for the fewest years.
 PAST_SHARE, FEWEST_PAST_YEARS = 1.5, 10
+# Beyond a twentyfold rise the top of the fan would flatten the rest, so multiples are drawn on a log scale.
+STEEP = math.log(20)
 
 
 def year_ticks(first: int, last: int) -> tuple[int, ...]:
@@ -20,7 +25,9 @@ def year_ticks(first: int, last: int) -> tuple[int, ...]:
 
 def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     logs = tables["fan_path"].filter(measure=measure)
-    path, end = _simple(logs), logs.row(-1, named=True)
+    steep = measure == "index" and (logs["upper"] > STEEP).any()
+    drawn = partial(_drawn, as_multiples=steep)
+    path, end = drawn(logs), logs.row(-1, named=True)
     x, last, odds = path["horizon"], end["horizon"], wording.one_in(params.alpha)
     marks: list[Mark] = [
         Band(x=x, low=path["lower"], high=path["upper"], name=f"All but {odds} on each side"),
@@ -35,7 +42,7 @@ def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     )
     first, reach = 0, [*path["lower"], *path["upper"], *path["shifted"]]
     if measure == "rate" and "rates" in tables:
-        past = _simple(tables["rates"].filter(pl.col("horizon") >= -max(PAST_SHARE * last, FEWEST_PAST_YEARS)))
+        past = drawn(tables["rates"].filter(pl.col("horizon") >= -max(PAST_SHARE * last, FEWEST_PAST_YEARS)))
         first, reach = past["horizon"][0], [*reach, *past["rate"]]
         marks.append(Line(x=past["horizon"], y=past["rate"], name="History", colour="ink"))
         summary += " The black line is the history."
@@ -45,7 +52,7 @@ def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
             Label(x=last, y=path["shifted"][-1], text="After the shift", colour="orange"),
         ]
         summary += f" The dashed line is the central path after {words.shift(params)}."
-    if "fan" in tables and (widened := _simple(tables["fan"].filter(measure=measure).drop_nulls("widened"))).height:
+    if "fan" in tables and (widened := drawn(tables["fan"].filter(measure=measure).drop_nulls("widened"))).height:
         marks += [
             Points(x=widened["horizon"], y=widened["widened"], name=f"A true {odds}", colour="plum", shape="diamond"),
             Label(x=widened["horizon"][-1], y=widened["widened"][-1], text=f"A true {odds}", colour="plum"),
@@ -69,6 +76,8 @@ def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     # Room for two labels beyond the band, which would otherwise change places.
     room = max(0.12 * (max(reach) - min(reach)), 1e-6)
     growth = Axis(title=what, format="percent", low=min(reach) - room, high=max(reach) + room)
+    if steep:
+        growth = Axis(title="Prices, as a multiple of today's", log=True, low=min(reach) / 2, high=2 * max(reach))
     return Chart(
         id=f"fan_{measure}",
         title=f"In {words.years(last)} the model puts {span}",
@@ -79,5 +88,6 @@ def fan(params: ProjectionParams, tables: Tables, measure: str) -> Chart:
     )
 
 
-def _simple(logs: pl.DataFrame) -> pl.DataFrame:
-    return logs.with_columns(cs.float().clip(upper_bound=words.MOST_GROWTH).exp() - 1)
+def _drawn(logs: pl.DataFrame, *, as_multiples: bool) -> pl.DataFrame:
+    multiples = cs.float().clip(-words.MOST_GROWTH, words.MOST_GROWTH).exp()
+    return logs.with_columns(multiples if as_multiples else multiples - 1)

@@ -123,13 +123,13 @@ def _own_reversion(params: ProjectionParams, fitted: Row) -> Finding:
     open_to_noise = rule.open_to_noise(shortfall, fitted["critical_t_se"])
     detail = (
         f"The fitted persistence is {wording.figure(fitted['persistence'], 2)}, where 1 is a random walk, and the "
-        f"history scores {wording.figure(fitted['reversion_t'])}. {_scores(fitted)} {meaning} {UNSETTLED * open_to_noise}"
+        f"history scores {wording.figure(fitted['reversion_t'])}. {_scores(fitted)} {meaning}"
     )
     return Finding(
         id="spurious_reversion",
         status=status,
         headline=headline,
-        detail=detail.strip(),
+        detail=sentences(detail, UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
         open_to_noise=open_to_noise,

@@ -17,12 +17,14 @@ from engine.study import Tables
 
 # Colour is deepest at this multiple of the standard, and at one over it, in every heat map.
 DEEPEST = 6
-# With more lengths than this, a cell has room for the return period alone.
-ROOMY = 4
+# With more lengths than this, a cell has room for the return period alone, and beyond the second for no figure.
+ROOMY, CROWDED = 4, 7
 
 
 def describe(params: RobustnessParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     holds = [finding.status == "green" for finding in findings]
+    if params.is_one_case:
+        return [_worst_cases(params, tables, sum(holds))]
     first, *others = (_heat_map(params, tables, *method) for method in zip(params.methods, holds, strict=True))
     return [first, _worst_cases(params, tables, sum(holds)), *others] if others else [first]
 
@@ -37,7 +39,8 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
         odds = "almost never" if odds.startswith("under") else odds
         if len(params.histories) > ROOMY:
             odds = odds.removeprefix("1 in ").replace(" in 100", "%").replace("almost never", "∞")
-        return odds + " ◆" * ((cell["reference"], cell["history"]) == (worst["reference"], worst["history"]))
+        is_worst = (cell["reference"], cell["history"]) == (worst["reference"], worst["history"])
+        return words.sentences(odds * (len(params.histories) <= CROWDED), "◆" * is_worst)
 
     def heat(cell: words.Row) -> float:
         return math.log(min(max(cell["exceedance"] / params.allowed, 1 / DEEPEST), DEEPEST), DEEPEST)
@@ -50,7 +53,7 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
     )
     odds = words.delivered(worst, params.allowed)
     verdict = "misses" if not holds else "holds" if words.is_within(worst, params.allowed) else "comes close to"
-    unit = " (1 in …)" * (len(params.histories) > ROOMY)
+    unit = " (1 in …)" * (ROOMY < len(params.histories) <= CROWDED)
     lengths = Axis(
         title=f"{params.period.capitalize()}s in the history", categories=tuple(f"{n:,}" for n in params.histories)
     )
@@ -58,8 +61,8 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
     return Chart(
         id=chart_id(params, name),
         title=f"At its worst {method} delivers {odds}, and {verdict} {standard_words(params)}",
-        subtitle=f"How often its {params.promise} estimate is beaten{unit}"
-        ", by the true model. Plum is worse than the standard; ◆ is the worst",
+        subtitle=f"How often its {params.promise} estimate is beaten{unit} if each model is true. "
+        "Plum is worse than the standard; ◆ is the worst",
         summary=f"Each row is a model that might be true. White cells just meet {standard_words(params)}, teal ones "
         f"are safer, and plum ones are beaten more often. The worst is “{worst['reference']}” with "
         f"{data_words(worst['history'], params.period)}, at {odds}.",
@@ -72,10 +75,13 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
 def _worst_cases(params: RobustnessParams, tables: Tables, holders: int) -> Chart:
     rows = [worst_row(tables, name) for name in params.methods]
     who = wording.sentence_case(wording.count(holders, "method", words=True)) if holders else "No method here"
+    verdict = f"{who} {'pass' if holders > 1 else 'passes'} in every case tried"
+    if len(rows) == 1:
+        verdict = f"Our method delivers {words.delivered(rows[0], params.allowed)}"
     return Chart(
         id="worst_case",
-        title=f"{who} {'pass' if holders > 1 else 'passes'} in every case tried, against {standard_words(params)}",
-        subtitle=f"Each method's worst case over {wording.count(len(params.references), 'model', words=True)} "
+        title=f"{verdict}, against {standard_words(params)}",
+        subtitle=f"The worst case over {wording.count(len(params.references), 'model', words=True)} "
         f"and {wording.count(len(params.histories), 'length', words=True)} of history",
         summary="How often each method's estimate is beaten at worst: "
         f"{breaches_listed(params, rows, params.allowed)}. "

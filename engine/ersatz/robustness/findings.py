@@ -26,6 +26,8 @@ def standard_words(params: RobustnessParams) -> str:
 
 
 def chart_id(params: RobustnessParams, name: str) -> str:
+    if params.is_one_case:
+        return "worst_case"
     return "heat_map" if name == params.methods[0] else f"heat_map_{name}"
 
 

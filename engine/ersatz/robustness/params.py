@@ -108,3 +108,7 @@ class RobustnessParams(PromiseParams):
     def allowed(self) -> float:
         """The chance of a breach that the standard allows."""
         return alpha_of(self.standard or self.confidence)
+
+    @property
+    def is_one_case(self) -> bool:
+        return len(self.references) == len(self.histories) == 1

@@ -66,7 +66,7 @@ def test_shorter_samples_stand_in_for_a_long_history(family, monkeypatch):
     losses, curve = CURVES[family].draw(np.random.default_rng(5), (800, 1), 0.2)[:, 0], CURVES[family]
     monkeypatch.setitem(CURVES, family, replace(curve, longest_sample=800))
     full = run(family, losses, trials=1999)
-    monkeypatch.setitem(CURVES, family, replace(curve, longest_sample=160))
+    monkeypatch.setitem(CURVES, family, replace(curve, longest_sample=min(curve.longest_sample, 256)))
     short = run(family, losses, trials=9999)
 
     assert short.p_value == pytest.approx(full.p_value, abs=4 * full.p_value_se)

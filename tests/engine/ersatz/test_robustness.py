@@ -73,6 +73,12 @@ def test_the_default_methods_suit_the_references():
     assert run(references=[{}, {"family": "normal"}], methods=None).params["methods"][0] == "normal_mle"
 
 
+def test_a_lone_case_is_drawn_as_a_bar_and_not_as_a_map():
+    result = run(references=GAMMAS[:1], histories=[10])
+
+    assert [chart.id for chart in result.charts] == [result.findings[0].chart] == ["worst_case"]
+
+
 def test_progress_only_rises():
     shares = []
     prepare("robustness", None, {"trials": 1}).execute(Job(progress=shares.append))

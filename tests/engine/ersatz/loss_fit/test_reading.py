@@ -111,3 +111,9 @@ def test_the_defaults_are_what_the_signs_allow():
     assert signed["percentiles"]["method"][0] == "normal_mle"
     assert "exp_plugin" not in signed["percentiles"]["method"]
     assert signed["fit_tests"]["family"].to_list() == ["normal", "logistic", "t4"]
+
+
+def test_blocks_with_no_name_of_their_own_are_said_in_words():
+    result = engine.run("loss-fit", examples.share_index(360), kind="price", block=5, families=[])
+
+    assert result.finding("short_history").headline.startswith("72 periods of five months")

@@ -134,3 +134,11 @@ def test_the_headline_tells_the_worst_row_and_its_side():
     assert (promise.status, reversion.status, upper.status) == ("red", "info", "green")
     assert "20 years ahead from ten years of data end below the 1-in-100 lower bound 1 time in 5" in promise.headline
     assert "above the 1-in-100 upper bound" in upper.headline
+
+
+def test_a_steep_fan_is_drawn_in_multiples_on_a_log_scale():
+    result = engine.run("projection", horizons=[100], persistence=0.99, trials=1)
+    fan = next(chart for chart in result.charts if chart.id == "fan_index")
+
+    assert fan.panels[0].y.log
+    assert "over a million times as high" in fan.title
