@@ -4,8 +4,6 @@ A claim happens at a uniform time in its origin period, is reported after an exp
 time to settle. Its size rises with that time. Each later origin settles the same claims `strength` faster.
 """
 
-from functools import cache
-
 import numpy as np
 
 from engine.reserving.triangle import Claims, Triangle
@@ -44,7 +42,7 @@ def generate(book: Book, strength: float, rng: np.random.Generator) -> Square:
     seen, paid = origin + reported < book.periods, paid_in < book.periods
 
     claims = Claims(
-        ids=_ids(1 << count.bit_length())[: np.count_nonzero(seen)],
+        ids=None,
         origin=origin[seen],
         reported=(origin + reported)[seen],
         closed=np.where(origin + closed < book.periods, origin + closed, -1)[seen],
@@ -64,8 +62,3 @@ def generate(book: Book, strength: float, rng: np.random.Generator) -> Square:
         claims=claims,
     )
     return Square(triangle, float(amount[~paid].sum()))
-
-
-@cache
-def _ids(count: int) -> tuple[str, ...]:
-    return tuple(map(str, range(1, count + 1)))

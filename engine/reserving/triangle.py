@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from engine.arrays import Bools, Floats, Ints
 
@@ -16,7 +17,8 @@ PERIODS = {1: "year", 4: "quarter", 12: "month"}
 class Claims:
     """Single claims as known at the valuation date. Periods count from 0 at the first origin."""
 
-    ids: tuple[str, ...]
+    # None where the claims were generated, so that no one will look one up.
+    ids: pl.Series | None
     origin: Ints
     reported: Ints
     # -1 while the claim is open.

@@ -1,4 +1,4 @@
-"""The lasso with 8-fold cross-validation, beside R glmnet on the same basis, folds and penalties.
+"""The whole study with the lasso, beside R glmnet's cross-validation alone on the same basis, folds and penalties.
 
 Set OPENBLAS_NUM_THREADS=1, as the command line and the server do.
 """
@@ -6,12 +6,13 @@ Set OPENBLAS_NUM_THREADS=1, as the command line and the server do.
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
-from engine.reserving.method import Choices
-from engine.reserving.methods import lasso
+import engine
 from tests.benchmarks.timing import Comparison, best_time
 from tests.engine.reserving.plain_lasso import changed_law, plain_basis
 
@@ -30,22 +31,23 @@ def comparisons():
         print("skipped the lasso beside R glmnet: Rscript is not on the PATH.")
         return
     triangle = changed_law(40, seed=1)
-
-    def fit():
-        return lasso.fit(triangle, Choices(), np.random.default_rng(0))
-
-    estimate, seconds = fit(), best_time(fit, 3)
+    origin, lag = np.nonzero(triangle.known)
+    cells = pl.DataFrame({"origin": 1981 + origin, "development": lag + 1, "paid": triangle.cumulative[origin, lag]})
+    study = partial(engine.run, "reserve", cells, methods=["lasso"], tail=1)
+    tables, seconds = study().tables, best_time(study, 3)
     columns, amounts = plain_basis(triangle.known), triangle.incremental[triangle.known]
     arrays = {
         "y": amounts / amounts.mean(),
         "past": columns[:, triangle.known],
         "future": columns[:, triangle.future],
-        "penalties": estimate.tables["lasso_cv"]["penalty"].to_numpy(),
+        "penalties": tables["lasso_cv"]["penalty"].to_numpy(),
     }
     with tempfile.TemporaryDirectory() as folder:
         for name, values in arrays.items():
             values.tofile(Path(folder, name))
         peer, reserve, version = subprocess.check_output(["Rscript", "-e", R_SCRIPT.strip(), folder], text=True).split()
     # glmnet runs at its default precision, so it may settle on a nearby penalty.
-    note = f"Our reserve is {estimate.reserves.sum() / (float(reserve) * amounts.mean()):.4f} of the peer's."
-    yield Comparison("the lasso on 40 x 40 with 8 folds", seconds, 10, f"R glmnet {version}", float(peer), note)
+    note = f"Our reserve is {tables['summary']['reserve'][0] / (float(reserve) * amounts.mean()):.4f} of the peer's."
+    yield Comparison(
+        "`reserve`, 40 by 40, the lasso with 8 folds", seconds, 10, f"R glmnet {version}", float(peer), note
+    )

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.reserving import meyers
+from engine.reserving.bayes import meyers
 from engine.reserving.bayes.model import CCL
 from engine.reserving.method import Method, one_by_one
 

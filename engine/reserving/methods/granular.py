@@ -52,7 +52,7 @@ class Experience:
 
 def fit(triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estimate:
     claims = triangle.claims
-    if claims is None or not claims.ids:
+    if claims is None or not len(claims.origin):
         raise CannotFitError("It needs the transactions of single claims.")
     experience, late_payments = _experience(claims, triangle.periods)
     values = experience.values()
@@ -67,15 +67,17 @@ def fit(triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estim
         entering = np.bincount(next_ages, minlength=len(values))
         draws = experience.run_off(entering, _unreported_counts(reports, choices.draws, rng), rng)
 
-    open_claims = pl.DataFrame(
-        {
-            "claim_id": pl.Series(claims.ids).gather(still_open),
-            "origin": pl.Series(triangle.origins).gather(origins),
-            "age": next_ages - 1,
-            "paid": np.bincount(claims.payment_claim, claims.payment_amount, len(claims.ids))[still_open],
-            "reserve": values[next_ages],
-        }
-    )
+    tables = {}
+    if claims.ids is not None:
+        tables["open_claims"] = pl.DataFrame(
+            {
+                "claim_id": claims.ids.gather(still_open),
+                "origin": pl.Series(triangle.origins).gather(origins),
+                "age": next_ages - 1,
+                "paid": np.bincount(claims.payment_claim, claims.payment_amount, len(claims.ids))[still_open],
+                "reserve": values[next_ages],
+            }
+        )
     return Estimate(
         reported + unreported * values[0],
         None if draws is None else float(draws.std(ddof=1)),
@@ -86,7 +88,7 @@ def fit(triangle: Triangle, choices: Choices, rng: np.random.Generator) -> Estim
             "unreported_claims": (float(unreported.sum()), None),
         },
         notes=_notes(int(experience.claims[-1, STAYS]), late_payments),
-        tables={"open_claims": open_claims},
+        tables=tables,
     )
 
 

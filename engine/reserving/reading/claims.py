@@ -70,7 +70,7 @@ class Transactions:
         payments = self.payments.with_columns(period.name.keep()).filter(pl.col("payment_date") <= valuation)
         closed = claims["close_date"].fill_null(valuation + 1).to_numpy()
         known = Claims(
-            ids=tuple(claims["claim_id"]),
+            ids=claims["claim_id"],
             origin=claims["accident_date"].to_numpy() - first,
             reported=claims["report_date"].to_numpy() - first,
             closed=np.where(closed <= valuation, closed - first, -1),

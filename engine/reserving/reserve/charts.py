@@ -1,8 +1,10 @@
 """The board's pictures of the reserve: the methods side by side, its distribution and how claims develop."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from engine import wording
@@ -17,6 +19,8 @@ from engine.study import Tables
 
 DOT_COLUMNS = 24
 NAMED_ORIGINS = 3
+# More lines than these run together.
+MOST_ORIGINS = 20
 
 
 def describe(params: ReserveParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
@@ -63,13 +67,13 @@ def _methods(facts: Facts, findings: Mapping[str, Finding]) -> Chart | None:
     if ranged:
         marks.append(Points(x=extremes, y=list(ranged), name="1 in 200", colour="plum", shape="diamond", size=8))
     low, high = (params.rounded(distinct(facts)[end]["reserve"]) for end in (0, -1))
-    title = f"The {facts.reserve} is put at " + (low if low == high else f"{low} to {high}, by the method used")
+    title = f"The {facts.reserve} is put at " + (low if low == high else f"{low} to {high}, depending on the method")
     if params.booked is not None:
         gap = params.booked - reserves[0]
         side = f"{params.rounded(abs(gap))} {'above' if gap > 0 else 'below'}" if gap else "equal to"
         title = f"The booked reserve is {side} the estimate of {params.rounded(reserves[0])}"
     x = _reserve_axis(facts, [*reserves, *extremes, *lows.values()])
-    y = Axis(categories=tuple(row["title"] for row in rows))
+    y = Axis(categories=tuple(row["title"] + " (in use)" * (at == 0 and len(rows) > 1) for at, row in enumerate(rows)))
     return Chart(
         id="methods",
         title=title,
@@ -112,20 +116,22 @@ def _distribution(facts: Facts) -> Chart | None:
 
 
 def _development(facts: Facts) -> Chart:
-    past = facts.tables["triangle"].partition_by("origin", as_dict=True)
-    named = dict(zip(facts.origins[::-1], SERIES[:NAMED_ORIGINS], strict=False))
+    cells = pl.concat([facts.tables["triangle"].drop("incremental"), facts.tables["projection"]])
+    amounts = np.array(heat_maps.Grid(facts, cells).of(cells["cumulative"]), dtype=float)
+    lags, latest_lags = np.arange(1, facts.lags + 1), facts.tables["origins"]["latest_lag"].to_list()
+    older, every = len(amounts) - NAMED_ORIGINS, math.ceil(len(amounts) / MOST_ORIGINS)
     marks: list[Mark] = []
-    for origin in facts.origins:
-        seen = past[origin,].select("development", "cumulative")
-        colour = named.get(origin, "grey")
-        marks.append(Line(x=seen[:, 0], y=seen[:, 1], name=origin, colour=colour, faded=origin not in named))
-        if origin in named:
-            ahead = pl.concat([seen.tail(1), facts.tables["projection"].filter(origin=origin).drop("origin")])
+    for at in (*range(0, older, every), *range(older, len(amounts))):
+        origin, seen, row = facts.origins[at], latest_lags[at], amounts[at]
+        colour = SERIES[len(amounts) - 1 - at] if at >= older else "grey"
+        marks.append(Line(x=lags[:seen], y=row[:seen], name=origin, colour=colour, faded=at < older))
+        if at >= older:
             marks += [
-                Line(x=ahead[:, 0], y=ahead[:, 1], colour=colour, dashed=True),
-                Points(x=ahead[:1, 0], y=ahead[:1, 1], colour=colour),
-                Label(x=ahead[-1, 0], y=ahead[-1, 1], text=origin, colour=colour),
+                Line(x=lags[seen - 1 :], y=row[seen - 1 :], colour=colour, dashed=True),
+                Points(x=[seen], y=[row[seen - 1]], colour=colour),
+                Label(x=facts.lags, y=row[-1], text=origin, colour=colour),
             ]
+    y = Axis(title=facts.params.money_axis("Cumulative amount"), low=None if (amounts < 0).any() else 0)
     growth = facts.tables["factors"]["factor"][-1] - 1
     change = f"{'grow' if growth > 0 else 'fall'} by {wording.percent(abs(growth))}"
     x = Axis(title=f"Development {facts.grain}", low=1, high=facts.lags)
@@ -133,11 +139,12 @@ def _development(facts: Facts) -> Chart:
         id="development",
         title=f"Claims {change if abs(growth) >= 5e-5 else 'do not grow'} in {facts.grain} {facts.lags}, the last seen",
         subtitle=f"Cumulative {facts.amounts} for each origin; dashed lines are the chain ladder's projection",
-        summary="Each line is one origin, and the latest three are named. Lines that still rise at the right-hand edge "
-        "call for a tail.",
+        summary=f"Each line is the claims of one {facts.grain}, and the latest three are named. "
+        + f"Of the others, one in {wording.spelt(every)} is drawn. " * (every > 1)
+        + "Lines that still rise at the right-hand edge call for a tail.",
         table="triangle",
         finding="tail_factor",
-        panels=(Panel(x=x, y=Axis(title=facts.params.money_axis("Cumulative amount")), marks=tuple(marks)),),
+        panels=(Panel(x=x, y=y, marks=tuple(marks)),),
     )
 
 

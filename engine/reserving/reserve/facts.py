@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import polars as pl
-
 from engine.reserving.catalogue import IN_A_SENTENCE, TITLES
 from engine.reserving.reserve.params import ReserveParams
 from engine.study import Tables
@@ -59,8 +57,8 @@ class Facts:
         return "IBNR reserve" if self.incurred else "reserve"
 
     def test(self, name: str) -> tuple[float | None, float | None]:
-        rows = self.tables["tests"].filter(pl.col("test") == name).select("statistic", "p_value").rows()
-        return rows[0] if rows else (None, None)
+        outcomes = {test: (statistic, p_value) for test, statistic, p_value in self.tables["tests"].rows()}
+        return outcomes.get(name, (None, None))
 
     def period(self, calendar: int) -> str:
         """A calendar period by name. A closed book's run past its last origin."""

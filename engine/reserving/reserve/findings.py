@@ -167,11 +167,12 @@ def _booked(facts: Facts) -> Finding | None:
     if ranged:
         chance = facts.tables["booked"].filter(method=ranged["method"])["chance_exceeded"][0]
         odds = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
-        headline += f"; the chance that it proves too little is {odds}"
+        ending = f"; the chance that it proves too little is {odds}"
         detail.append(f"The chance is by {ranged['name']}, over the whole run-off. {TRUSTS_THE_METHOD}")
         if status == "green" and booked > ranged["p995"] and -shortfall > rule["amber"]:
-            status = "amber"
-            detail.append("It is above even the 1 in 200 outcome: check that it has the triangle's unit and scope.")
+            status, ending = "amber", ", and above even a 1 in 200 outcome"
+            detail.append("Check that it has the triangle's unit and scope.")
+        headline += ending
     if len(rows := distinct(facts)) > 1:
         higher = sum(other["reserve"] > booked for other in rows)
         detail.append(f"It is below {higher or 'none'} of the {len(rows)} different estimates.")

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 from typing_extensions import TypeAliasType
 
 from engine.errors import Value
@@ -51,6 +51,14 @@ class MainChoices(MethodParams):
         title="Tail factor",
         description="Growth after the last lag: 1 for none, a number such as 1.05, or the word exponential to fit it.",
     )
+
+    @field_validator("tail", mode="wrap")
+    @classmethod
+    def _in_one_sentence(cls, tail: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return check(tail)
+        except ValidationError:
+            raise ValueError('it must be a number from 0.1 to 100, or "exponential"') from None
 
 
 class ReserveParams(TriangleParams, MainChoices):

@@ -47,6 +47,7 @@ STUDY = Study(
     summary="Estimates the reserve from a triangle by several methods, with their ranges, and tests whether every "
     "origin develops alike, as the chain ladder assumes.",
     params=ReserveParams,
+    money_in="triangle",
     inputs=(TRIANGLE,),
     prepare=prepare,
     compute=compute,

@@ -7,7 +7,7 @@ from engine import wording
 from engine.arrays import Bools, Floats
 from engine.reserving import diagnostics
 from engine.reserving.chain import chosen_pairs, ratio
-from engine.reserving.poisson import fit_odp
+from engine.reserving.poisson import OdpFit, fit_odp
 from engine.reserving.reserve.estimates import estimates
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.work import Work
@@ -18,7 +18,7 @@ from engine.study import Tables
 
 def compute(params: ReserveParams, work: Work, job: Job) -> Tables:
     triangle = work.triangle
-    residuals = _residuals(triangle)
+    fit = fit_odp(triangle)
     tests = [(name, *result) for name, result in diagnostics.tests(triangle).items()]
     return estimates(params, work, job) | {
         "triangle": _cells(
@@ -28,8 +28,8 @@ def compute(params: ReserveParams, work: Work, job: Job) -> Tables:
         "origins": _origins(work),
         "factors": _factors(work),
         "link_ratios": _link_ratios(work),
-        "residuals": residuals,
-        "residual_summary": _residual_summary(triangle, residuals),
+        "residuals": _residuals(triangle, fit),
+        "residual_summary": _residual_summary(triangle, fit),
         "tests": pl.DataFrame(tests, {"test": pl.String, "statistic": pl.Float64, "p_value": pl.Float64}, orient="row"),
         "reading": _reading(params, work),
     }
@@ -37,8 +37,9 @@ def compute(params: ReserveParams, work: Work, job: Job) -> Tables:
 
 def _cells(triangle: Triangle, where: Bools, **columns: np.ndarray) -> pl.DataFrame:
     origin, lag = np.nonzero(where)
-    place = {"origin": pl.Series(triangle.origins).gather(origin), "development": lag + 1}
-    return pl.DataFrame(place | {name: values[where] for name, values in columns.items()}, nan_to_null=True)
+    place = {"origin": [triangle.origins[row] for row in origin.tolist()], "development": lag + 1}
+    cells = {name: values[where] for name, values in columns.items()}
+    return pl.DataFrame(place | cells, schema_overrides={"origin": pl.String}, nan_to_null=True)
 
 
 def _over(top: Floats, bottom: Floats) -> Floats:
@@ -83,8 +84,7 @@ def _link_ratios(work: Work) -> pl.DataFrame:
     )
 
 
-def _residuals(triangle: Triangle) -> pl.DataFrame:
-    fit = fit_odp(triangle)
+def _residuals(triangle: Triangle, fit: OdpFit) -> pl.DataFrame:
     return _cells(
         triangle,
         triangle.known,
@@ -95,17 +95,25 @@ def _residuals(triangle: Triangle) -> pl.DataFrame:
     )
 
 
-def _residual_summary(triangle: Triangle, residuals: pl.DataFrame) -> pl.DataFrame:
-    origin, lag = np.nonzero(triangle.known)
-    periods = {"origin": origin + 1, "development": lag + 1, "calendar": origin + lag + 1}
-    stacked = pl.concat(residuals.with_columns(axis=pl.lit(axis), period=period) for axis, period in periods.items())
-    summary = (
-        stacked.sort("period", maintain_order=True)
-        .group_by("axis", "period", maintain_order=True)
-        .agg(pl.col("actual", "fitted").sum(), mean_residual=pl.col("residual").mean())
+def _residual_summary(triangle: Triangle, fit: OdpFit) -> pl.DataFrame:
+    known, axes = triangle.known, ("origin", "development", "calendar")
+    origin, lag = np.nonzero(known)
+    periods = np.array([origin, lag, origin + lag]) + triangle.periods * np.arange(len(axes))[:, None]
+    groups, member = np.unique(periods.ravel(), return_inverse=True)
+    actual, fitted, residual = (
+        np.bincount(member, np.tile(cells[known], len(axes)))
+        for cells in (triangle.incremental, fit.means, fit.residuals)
     )
-    return summary.sort(pl.col("axis").cast(pl.Enum(list(periods))), "period").select(
-        "axis", "period", "actual", "fitted", (pl.col("actual") / pl.col("fitted")).alias("ratio"), "mean_residual"
+    axis, period = np.divmod(groups, triangle.periods)
+    return pl.DataFrame(
+        {
+            "axis": [axes[at] for at in axis],
+            "period": period + 1,
+            "actual": actual,
+            "fitted": fitted,
+            "ratio": _over(actual, fitted),
+            "mean_residual": residual / np.bincount(member),
+        }
     )
 
 

@@ -67,6 +67,10 @@ def _bars(
     return (Panel(x=across, y=Axis(categories=names), marks=(*yardsticks, *marks)),)
 
 
+def _signed(share: float) -> str:
+    return "+" * (round(share, 3) > 0) + wording.percent(round(share, 3))
+
+
 def _bias(params: ReserveTestParams, rows: list[Row], where: str, finding: Finding) -> Chart:
     shares, mark = [row["bias"] / abs(row["mean_outcome"]) for row in rows], BIAS.under(params)["amber"]
     reach = max(0.4, round_up(1.35 * max(map(abs, shares)) + 0.01))
@@ -80,7 +84,7 @@ def _bias(params: ReserveTestParams, rows: list[Row], where: str, finding: Findi
         subtitle=f"Average estimate against average outcome, {where}",
         summary=f"A bar outside the shaded zone marks a method that is out on average. {finding.headline}",
         table="summary",
-        panels=_bars(params, rows, shares, lambda share: f"{round(share, 3) + 0:+.1%}".replace("-", "−"), across, zone),
+        panels=_bars(params, rows, shares, _signed, across, zone),
     )
 
 

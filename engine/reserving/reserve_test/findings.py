@@ -137,11 +137,11 @@ def _tail(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
 
     status, reach, real = grade(count), math.ceil(NOISE_REACH * math.sqrt(max(count, 1))), _is_real(tables)
     level, should = f"the '1 in 200' level of {IN_A_SENTENCE[row['method']]}", promised * squares
-    verdict = f"about {wording.figure(round(should))} should" if should >= 1 else "one case in 200 should"
+    verdict = f"about {wording.spelt(round(should))} should" if should >= 1 else "one case in 200 should"
     return Finding(
         id=f"tail_{row['method']}",
         status=status,
-        headline=f"{_opening(tables)}, claims pass {level} in {passed(row)}; "
+        headline=f"{_opening(tables)}, outcomes pass {level} in {passed(row)}; "
         f"{'that is too few to judge it' if status == 'info' else verdict}.",
         detail="The level is for the whole run-off, not for one year. If it were right, the chance of this many or "
         f"more would be {'under 0.01%' if row['p_value'] < 1e-4 else wording.percent(row['p_value'])}. A method "

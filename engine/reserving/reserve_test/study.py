@@ -48,6 +48,7 @@ STUDY = Study(
         "world": TableSpec("What the methods were tested on"),
     },
     rules=(BIAS, TAIL, CALIBRATION),
+    money_in="squares",
     inputs=(SQUARES,),
     live=(Live("methods"), Live("lognormal_on")),
     more_live=_world_controls,

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 import statsmodels.api as sm
 
@@ -71,7 +72,7 @@ def test_ppcf_needs_the_latest_counts():
 
 def five_claims(copies=1):
     claims = Claims(
-        ids=tuple(f"{letter}{copy}" for letter in "abcde" for copy in range(copies)),
+        ids=pl.Series(f"{letter}{copy}" for letter in "abcde" for copy in range(copies)),
         origin=np.repeat([0, 0, 1, 1, 2], copies),
         reported=np.repeat([0, 1, 1, 2, 2], copies),
         closed=np.repeat([2, 1, -1, -1, -1], copies),

@@ -215,7 +215,7 @@ def test_claims_are_added_up_as_known_at_the_valuation_date(read):
     assert_array_equal(triangle.cumulative, [[100, 100, 70], [0, 0, NAN], [50, NAN, NAN]])
     assert_array_equal(triangle.reported, [[1, 2, 2], [0, 0, NAN], [1, NAN, NAN]])
     assert_array_equal(triangle.finalised, [[0, 0, 1], [0, 0, NAN], [0, NAN, NAN]])
-    assert (triangle.claims.ids, triangle.claims.closed.tolist()) == (("A", "B", "C"), [2, -1, -1])
+    assert (tuple(triangle.claims.ids), triangle.claims.closed.tolist()) == (("A", "B", "C"), [2, -1, -1])
 
 
 def test_claims_that_run_to_a_periods_last_week_need_no_date(read):

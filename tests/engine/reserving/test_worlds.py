@@ -54,7 +54,6 @@ def test_generated_claims_add_up_to_their_triangles_and_show_nothing_of_the_futu
     assert np.bincount(claims.origin, claims.closed >= 0) == pytest.approx(triangle.finalised[latest])
     assert max(claims.reported.max(), claims.closed.max(), claims.payment_period.max()) == 9
     assert (claims.payment_period >= claims.reported[claims.payment_claim]).all()
-    assert len(claims.ids) == len(claims.origin)
 
 
 def test_faster_settlement_leaves_less_to_pay_of_the_same_ultimate():
