@@ -16,6 +16,7 @@ Objective = Callable[[Floats], Derivatives]
 MOST_STEPS = 200
 MOST_HALVINGS = 60
 NEGLIGIBLE_GAIN = 1e-9  # in log-likelihood, as promised by a full step
+NO_STEP = 1e-8  # in standard errors
 LEAST_CURVATURE = 1e-12  # an eigenvalue of the information, scaled to a unit diagonal
 SETTLED = 0.1  # the relative change in information that the last step may bring
 
@@ -65,9 +66,12 @@ def maximise(objective: Objective, start: ArrayLike, *, most_trials: int = MOST_
             break
         point, earlier_root = higher, root
         root, definite = _inverse_root(point.information)
-        if np.linalg.norm(slope) < np.sqrt(2 * NEGLIGIBLE_GAIN):
+        last = np.linalg.norm(slope) < np.sqrt(2 * NEGLIGIBLE_GAIN)
+        # A step that would go nowhere is not worth another look at the objective.
+        if last or np.linalg.norm(point.gradient @ root) < NO_STEP:
             converged = definite and _is_settled(point.information, earlier_root)
-            break
+            if last or converged:
+                break
     covariance = root @ root.T if definite else unknown
     return Maximum(point.parameters, point.log_likelihood, covariance, converged)
 

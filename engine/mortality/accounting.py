@@ -97,7 +97,7 @@ class Ledger:
         counts = np.bincount(reasons, minlength=len(REASONS))
         counts[USED] = len(used) - len(rows)
         names = pl.Series(REASONS)
-        rejected = {"row": rows + 1, "id": self.extract.ids.filter(pl.Series(~used)), "reason": names.gather(reasons)}
+        rejected = {"row": rows + 1, "id": self.extract.ids.gather(rows), "reason": names.gather(reasons)}
         return {
             "row_accounting": pl.DataFrame({"reason": names, "rows": counts}),
             "rejected_rows": pl.DataFrame(rejected),
@@ -119,7 +119,8 @@ def account_by_age(extract: Extract, ages: Ages, reasons: Reasons) -> Ledger:
     reasons.give(IMPLAUSIBLE_AGE, "entry_age", ages.entry < 0)
     reasons.give(NO_EXPOSURE, "exit_age", ages.exit == ages.entry)
     observed, dead = reasons.codes == USED, extract.status == DEAD
-    entry, exit = np.where(observed, ages.entry, 0), np.where(observed, ages.exit, 0)
+    entry, exit, unobserved = ages.entry.copy(), ages.exit.copy(), np.flatnonzero(~observed)
+    entry[unobserved] = exit[unobserved] = 0
     spells = Spells(entry, exit, np.flatnonzero(observed & dead))
     unexposed = reasons.rows([NO_EXPOSURE])
     return Ledger(extract, reasons, observed, spells, extract.status, extract.pension, unexposed[dead[unexposed]], None)
@@ -192,11 +193,11 @@ def _find_faults(extract: Extract, dates: Dates, payments: Payments, reasons: Re
 def in_force(ledger: Ledger, calendar: Calendar, days: Ints) -> Ints:
     """The fault-free rows begun on or before each of the ascending `days`, and not ended on or before it."""
     faulty = ledger.reasons.rows(range(UNREADABLE, NO_EXPOSURE))
-    before, after = calendar.first_day - 1, calendar.last_day + 1
+    eve, later = calendar.first_day - 1, calendar.last_day + 1
 
     def reached(day: Ints) -> Ints:
-        offset = np.clip(day, before, after) - before
-        offset[faulty] = after - before
-        return np.bincount(offset, minlength=after - before + 1).cumsum()[days - before]
+        within = np.clip(day, eve, later)
+        within[faulty] = later
+        return calendar.by_day(within).cumsum()[days - eve]
 
     return reached(calendar.payments.begin) - reached(calendar.payments.end)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Floats
-from engine.mortality.quadrature import INTEGRAL, NODES, ORDER, WEIGHTS
+from engine.mortality.quadrature import INTEGRAL, NODES, ORDER, POINTS_AT_ONCE, WEIGHTS
 
 LAST_AGE = 120
 # From a column of ages to ln mu at each, with a column for each basis.
@@ -31,13 +31,18 @@ def annuities(log_mu: LogHazard, ages: Floats, interest: float) -> Floats:
     short_steps = (ages[ages > FRAIL_AGE, None] + [0.1, 0.5, 2]).ravel()
     edges = np.unique(np.concatenate([ages, short_steps, np.arange(0, LAST_AGE + 1, 5)]))
     edges = edges[(edges >= ages.min()) & (edges <= LAST_AGE)]
-    force, later, values = np.log1p(interest), np.zeros(log_mu(edges[:1, None]).shape[1]), []
-    for start, length in zip(edges[-2::-1], np.diff(edges)[::-1], strict=True):
-        values.append(later)
-        mu = _at_nodes(log_mu, np.array([start]), np.array([length]))[0]
+    force, lengths = np.log1p(interest), np.diff(edges)
+    values = np.zeros((len(edges), log_mu(edges[:1, None]).shape[1]))
+    at_once = max(1, POINTS_AT_ONCE // (ORDER * values.shape[1]))
+    for first in range(0, len(lengths), at_once)[::-1]:
+        block = slice(first, first + at_once)
+        mu, length = _at_nodes(log_mu, edges[:-1][block], lengths[block]), lengths[block, None]
         decay = np.maximum(SO_FAR @ mu, 0) + force * NODES[:, None]
-        later = length * WEIGHTS @ np.exp(-length * decay) + np.exp(-length * (WEIGHTS @ mu + force)) * later
-    return np.array([later, *values[::-1]])[np.searchsorted(edges, ages)]
+        paid = length * (WEIGHTS @ np.exp(-length[:, None] * decay))
+        carried = np.exp(-length * (WEIGHTS @ mu + force))
+        for step in range(len(mu))[::-1]:
+            values[first + step] = paid[step] + carried[step] * values[first + step + 1]
+    return values[np.searchsorted(edges, ages)]
 
 
 def _at_nodes(log_mu: LogHazard, start: Floats, length: Floats) -> Floats:

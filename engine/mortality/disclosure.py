@@ -19,7 +19,9 @@ def in_tens(count: pl.Expr) -> pl.Expr:
 
 
 def about(count: float) -> str:
-    return f"about {_nearest_ten(int(count)):,}" if count >= FEWEST_LIVES else "fewer than ten"
+    """In tens, and to three figures at most."""
+    tens = _nearest_ten(int(count))
+    return f"about {round(tens, 3 - len(str(tens))):,}" if count >= FEWEST_LIVES else "fewer than ten"
 
 
 def _nearest_ten(count: Count) -> Count:

@@ -1,6 +1,7 @@
 """An extract's mortality experience in one calendar window: its rows accounted for, checked and audited."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -117,8 +118,11 @@ def experience(extract: Extract, params: ExtractParams) -> Experience:
 
 def _examine(extract: Extract, params: ExtractParams) -> Experience:
     ledger = _account(extract, params)
-    sexes = risk_sets(ledger.spells, extract.sex.clip(0), 2) if "sex" in extract.found else []
-    return Experience(ledger, audit.audit(ledger, params), sexes, _in_force(ledger))
+    with ThreadPoolExecutor(1) as beside:
+        checks = beside.submit(audit.audit, ledger, params)
+        sexes = risk_sets(ledger.spells, extract.sex.clip(0), 2) if "sex" in extract.found else []
+        in_force = _in_force(ledger)
+    return Experience(ledger, checks.result(), sexes, in_force)
 
 
 def _account(extract: Extract, params: ExtractParams) -> Ledger:

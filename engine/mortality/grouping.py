@@ -56,7 +56,7 @@ def resolve(extract: Extract, name: str, param: str = "group_by") -> str:
     if column := _column_name(extract, name, param):
         return column
     offered = wording.listing(choices(extract), "or") or "nothing"
-    raise InputError(f"{param}: {extract.name} has no column {name!r}. It can be grouped by {offered}.")
+    raise InputError(f"{param}: {extract.name} has no column {name!r}. Its lives can be split by {offered}.")
 
 
 def _column_name(extract: Extract, name: str, param: str = "group_by") -> str | None:

@@ -65,7 +65,7 @@ def check_dates(extract: Extract, dates: Dates, reasons: Reasons, params: Extrac
     problems, questions = [], []
     extract_date = params.extract_date or likely_extract_date(dates)
     if not params.extract_date:
-        problems.append(f"{extract.name} needs its extract date: the living are counted as alive up to that day.")
+        problems.append(f"We need the extract date of {extract.name}: the living are counted as alive up to that day.")
         if extract_date and (month_end := as_date(_month_end(day_number(extract_date)))) != extract_date:
             problems.append(f"Its dates stop on {extract_date}, short of the month end, {month_end}.")
         questions.append(_extract_date_question(extract_date, role))
@@ -105,8 +105,8 @@ def check_losses(ledger: Ledger, params: ExtractParams) -> None:
             enough = min(1, math.ceil(100 * max(len(rows) / max(whole, 1) for rows, whole, _ in losses) + 1e-9) / 100)
             # No suggestion: a biased curve should not be one click away.
             question = Question(
-                text="It is best to correct the file. To go on without those rows, what share of the rows, and of "
-                f"the deaths, may be lost? This file needs {enough:g}.",
+                text="It is best to correct the file. To go on without the faulty rows, what share of the rows or "
+                f"deaths may be lost? This file needs {enough:g}, which is {enough:.0%}.",
                 param=("max_rejected_share",),
                 kind="number",
             )
@@ -118,7 +118,7 @@ def check_losses(ledger: Ledger, params: ExtractParams) -> None:
             )
     if not len(ledger.spells.dead):
         cause = _commonest(ledger, lost) if len(lost) else "Check the status column, study_start and study_end."
-        raise InputError(f"{extract.name} has no death left to study, whatever max_rejected_share is. {cause}")
+        raise InputError(f"There is no death left to study in {extract.name}, whatever max_rejected_share is. {cause}")
 
 
 def _commonest(ledger: Ledger, lost: Ints) -> str:

@@ -203,5 +203,5 @@ def log_rank(groups: Sequence[RiskSet], start_age: float, end_age: float = np.in
         p = at_risk / n
         weighted = p * (d * (n - d) / np.maximum(n - 1, 1))
         expected += (p * d).sum(axis=1)
-        covariance += np.diag(weighted.sum(axis=1)) - np.einsum("gt,ht->gh", weighted, p)
+        covariance += np.diag(weighted.sum(axis=1)) - weighted @ p.T
     return LogRank(np.array([counts.sum() for _, counts in deaths], float), expected, covariance)

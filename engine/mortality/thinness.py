@@ -43,13 +43,13 @@ def default_start_age(groups: Sequence[Group], rule: Rule) -> int:
         if all(grade(lives, kaplan_meier(lives, age), lives.peak_age(age), rule) == "green" for lives in old_enough):
             return int(age)
     question = Question(
-        text="Few lives are in view at every age, so the results will be rough. From what age should they start?",
+        text="There are few lives at every age, so the results will be rough. From what age should they start?",
         param=("start_age",),
         kind="number",
         suggestion=_fair_start_age(groups),
     )
     raise InputError(
-        f"At no age from 60 to 90 does every group have {ENOUGH_TO_START} lives in view. "
+        f"At no age from 60 to 90 does every group have {ENOUGH_TO_START} lives on file. "
         "Choose a start_age or, where lives are split by group_by, make the groups broader.",
         [question],
     )

@@ -59,3 +59,13 @@ def test_aliased_terms_have_no_standard_errors():
     assert not found.converged
     assert found.parameters.sum() == pytest.approx(np.log(4))
     assert np.isnan(found.standard_errors).all()
+
+
+def test_a_search_tries_no_more_points_than_it_is_allowed():
+    objective, tried = poisson(np.ones((1, 1)), np.array([20])), []
+
+    found = maximise(lambda level: tried.append(level) or objective(level), [10], most_trials=4)
+
+    assert len(tried) == 4
+    assert not found.converged
+    assert maximise(objective, [10]).parameters == pytest.approx([np.log(20)], abs=1e-8)

@@ -10,8 +10,9 @@ from engine.findings import Finding
 from engine.mortality.graduation import level_charts
 from engine.mortality.graduation.findings import drawable, quoted_life
 from engine.mortality.graduation.params import LAW_NAMES, GraduationParams
+from engine.mortality.words import share
 from engine.study import Tables
-from engine.wording import percent
+from engine.wording import count, figure, percent
 
 Findings = dict[str, Finding]
 CAUSES = {"dead": "Died", "transferred": "Transferred", "commuted": "Commuted", "other": "Other exits"}
@@ -42,46 +43,48 @@ def _rates(params: GraduationParams, tables: Tables, findings: Findings) -> Char
     if rates["table"].count():
         marks.append(Line(x=age, y=rates["table"], name="Table", colour="orange", dashed=True))
     if rates["fitted"].count():
-        marks.append(Line(x=age, y=rates["fitted"], name=f"{law} law", colour="teal"))
+        marks.append(Line(x=age, y=rates["fitted"], name=f"{law} curve", colour="teal"))
+    if rates.is_empty():
+        marks = [Label(x=80, y=0.03, text="Too few deaths to draw without revealing them", side="centre")]
     low = 10.0 ** math.floor(math.log10(min(rates["lower"].drop_nulls(), default=0.001)))
     high = max(1, max(rates["upper"].drop_nulls(), default=1))
     ticks = tuple(10.0**power for power in range(round(math.log10(low)), 1))
     title = {
-        "green": f"The {law} law fits the deaths as well as chance allows",
-        "info": f"Too few deaths to test the {law} law",
-    }.get(fit.status, f"The {law} law misses the deaths at some ages")
+        "green": f"The {law} curve fits the deaths as well as chance allows",
+        "info": f"Too few deaths to test the {law} curve",
+    }.get(fit.status, f"The {law} curve misses the deaths at some ages")
     y = Axis(format="percent", log=True, low=low, high=high, ticks=ticks)
     return Chart(
         id="rates",
-        title=f"The {law} law could not be fitted" if None in tables["models"]["aic"].head(1) else title,
+        title=f"The {law} curve could not be fitted" if None in tables["models"]["aic"].head(1) else title,
         subtitle="Deaths per year lived, all lives together, on a log scale",
         summary=f"{fit.headline} The band is a 95% range for each observed rate. Ages are pooled until they hold ten "
         "deaths, and each line is the average over the lives in view at that age.",
         table="crude_rates",
         finding="fit",
-        panels=(Panel(x=_age_axis(age), y=y, marks=tuple(marks), legend=True),),
+        panels=(Panel(x=_age_axis(age), y=y, marks=tuple(marks), legend=not rates.is_empty()),),
     )
 
 
 def _laws(params: GraduationParams, tables: Tables, findings: Findings) -> Chart:
     ranked = tables["models"].drop_nulls("aic").sort("aic", maintain_order=True)
-    gaps = ranked.select("law", *(pl.col(name) - pl.col(name).min() for name in ("aic", "bic")))
+    gaps = ranked.select("law", (pl.col("aic") - pl.col("aic").min()).round(1))
     marks = [
         Bars(
             at=[position],
             length=[aic],
             colour="navy" if law == params.laws[0] else "pale",
             horizontal=True,
-            texts=(f"{f'{aic:,.1f}' if position else 'best'} (BIC {f'{bic:,.0f}' if bic else 'best'})",),
+            texts=(f"{figure(aic, 2)} behind" if position else "Best",),
         )
-        for position, (law, aic, bic) in enumerate(gaps.rows())
+        for position, (law, aic) in enumerate(gaps.rows())
     ]
     names = tuple(LAW_NAMES[law] + " (in use)" * (law == params.laws[0]) for law in gaps["law"])
     x = Axis(title="AIC above the best", low=0, high=1.6 * max(gaps["aic"][-1], 4))
     return Chart(
         id="laws",
-        title=f"{LAW_NAMES[gaps['law'][0]]} describes these lives best",
-        subtitle="How far each law falls behind, allowing for its parameters; shorter is better",
+        title=f"The {LAW_NAMES[gaps['law'][0]]} curve fits these deaths best",
+        subtitle="How far each law of mortality falls behind, allowing for its complexity; shorter is better",
         summary=f"{findings['law_choice'].headline} A gap under 2 means little, and one over 10 is decisive.",
         table="models",
         finding="law_choice",
@@ -96,16 +99,16 @@ def _residuals(_params: GraduationParams, tables: Tables, _findings: Findings) -
     groups: tuple[tuple[pl.DataFrame, Colour], ...] = ((ages.remove(far), "navy"), (outside, "orange"))
     marks = (
         Yardstick(axis="y", at=-2, to=2, colour="grey"),
-        *(Points(x=rows["age"], y=rows["deviance_residual"], colour=colour) for rows, colour in groups if rows.height),
-        Label(x=ages["age"][0], y=0.9 * reach, text="More deaths than the law expects"),
+        *(Points(x=rows["age"] + 0.5, y=rows["deviance_residual"], colour=c) for rows, c in groups if rows.height),
+        Label(x=ages["age"][0], y=0.9 * reach, text="More deaths than the curve expects"),
         Label(x=ages["age"][0], y=-0.9 * reach, text="Fewer"),
     )
     return Chart(
         id="residuals",
-        title=f"Deaths are outside the usual range at {outside.height or 'none'} of {ages.height} ages",
-        subtitle="Deviance residuals; chance keeps about 19 in 20 within the band",
-        summary="Each point is the gap between actual and expected deaths at one age, in standard errors. A run of "
-        "points on one side of zero means that the law has the wrong shape there.",
+        title=f"Deaths are unusual at {outside.height or 'none'} of {count(ages.height, 'age')}; chance gives 1 in 20",
+        subtitle="Actual less expected deaths at each age, in standard errors (deviance residuals)",
+        summary="Chance keeps about 19 points in 20 within the band. A run of points on one side of zero means that "
+        "the curve has the wrong shape there.",
         table="residuals",
         panels=(Panel(x=_age_axis(ages["age"]), y=Axis(low=-reach, high=reach), marks=marks),),
     )
@@ -121,7 +124,7 @@ def _annuities(_params: GraduationParams, tables: Tables, findings: Findings) ->
     )
     return Chart(
         id="annuities",
-        title=f"The annuity at {rows['age'][0]:g} could be {percent(shares[0])} too low",
+        title=f"A pension from age {rows['age'][0]:g} could cost {percent(shares[0])} more than estimated",
         subtitle=f"Value of 1 a year{quoted_life(tables)}, and how much more it could be at the 1-in-200 level",
         summary=findings["mis_estimation"].headline,
         table="annuities",
@@ -137,10 +140,10 @@ def _exits(_params: GraduationParams, tables: Tables, _findings: Findings) -> Ch
             ends[cause] = rows["probability"][-1]
             marks.append(Line(x=rows["age"], y=rows["probability"], name=name, colour=colour))
     died, last, ages = ends.pop("dead", 0), max(exits["age"]), _age_axis(exits["age"])
-    left = f" and {percent(sum(ends.values()))} have left alive" if ends else ""
+    left = f" and {share(sum(ends.values()))} have left for other reasons" if ends else ""
     return Chart(
         id="exits",
-        title=f"By age {last}, {percent(died)} have died{left}",
+        title=f"By age {last}, {share(died)} have died{left}",
         subtitle="Chance of having left by each cause since the start age, all lives together",
         summary="Each life can leave only once, so the causes compete: the lines add up to the share who have gone. "
         "Causes with under ten exits are left out.",
@@ -153,15 +156,15 @@ def _binomial(_params: GraduationParams, tables: Tables, findings: Findings) -> 
     deaths = dict(tables["comparison"].select("model", "deaths_used").rows())
     years = tables["comparison"].filter(model="binomial")["exposure_discarded"][0] or 0
     shares = [1 - deaths["binomial"] / deaths["individual"], years]
-    texts = tuple(f"{share:.0%}" if share >= 0.005 else "under 1%" for share in shares)
+    texts = tuple(share(max(part, 0.001)) for part in shares)
     bars = Bars(at=[0, 1], length=shares, colour="orange", horizontal=True, texts=texts)
     x = Axis(title="Share ignored", format="percent", low=0, high=max(0.25, 1.2 * max(shares)))
     return Chart(
         id="binomial",
-        title=f"A yearly model would ignore {texts[1]} of the years lived",
+        title=f"A model of whole years would ignore {texts[1]} of the time lived",
         subtitle="What a binomial model throws away; the basis here keeps it all",
         summary=findings["binomial_discard"].headline,
         table="comparison",
         finding="binomial_discard",
-        panels=(Panel(x=x, y=Axis(categories=("Deaths", "Years lived")), marks=(bars,)),),
+        panels=(Panel(x=x, y=Axis(categories=("Deaths", "Time lived")), marks=(bars,)),),
     )

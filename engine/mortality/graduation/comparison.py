@@ -26,10 +26,12 @@ SCHEMA = {"model": str, "intercept": float, "age": float, "deaths_used": int, "e
 
 def comparison(seen: Experience, model: Design, gompertz: Start = lambda: None) -> pl.DataFrame:
     """`pseudo_poisson` and, given dates, `binomial`. One that does not converge has a null `intercept` and `age`."""
+    calendar, lives = seen.ledger.calendar, model.lives
+    # Before the first fit, which may have to wait for its start.
+    trials = calendar and yearly_trials(_of_rows_used(calendar, model), lives.spells.dead, lives.start_age)
     grouped, exposure_years = _pseudo_poisson(model, gompertz)
-    rows = [("pseudo_poisson", *_line(grouped, model), len(model.lives.spells.dead), 0.0)]
-    if calendar := seen.ledger.calendar:
-        trials = yearly_trials(_of_rows_used(calendar, model), model.lives.spells.dead, model.lives.start_age)
+    rows = [("pseudo_poisson", *_line(grouped, model), len(lives.spells.dead), 0.0)]
+    if trials:
         intercept, b = _line(_binomial(model, trials, grouped.parameters), model) if len(trials.dead) else (None, None)
         if intercept is not None and b:
             # From the hazard summed over a year to the hazard at its start.

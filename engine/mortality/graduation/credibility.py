@@ -8,7 +8,7 @@ import polars as pl
 from engine.findings import SEVERITY, Finding, Rule, Status
 from engine.mortality.graduation.params import GraduationParams
 from engine.mortality.graduation.rules import FACTOR_CREDIBILITY
-from engine.mortality.survival.findings import quoted
+from engine.mortality.words import factor_name, quoted
 from engine.study import Tables
 from engine.wording import figure, listing, sentence_case
 
@@ -18,10 +18,6 @@ MOSTLY_DEAD = 0.8
 ADVICE = "A column that is rewritten at death, or derived from one, does this. Find out before using it in a basis."
 
 
-def factor_name(name: str) -> str:
-    return name.replace("_", " ")
-
-
 def factor_credibility(params: GraduationParams, tables: Tables) -> Finding:
     rule, levels = FACTOR_CREDIBILITY.under(params), tables["effects"].drop_nulls("level")
     by_factor = [(str(name), rows) for (name,), rows in levels.partition_by("factor", as_dict=True).items()]
@@ -29,7 +25,7 @@ def factor_credibility(params: GraduationParams, tables: Tables) -> Finding:
     verdicts.sort(key=lambda verdict: -SEVERITY[verdict[0]])
     common: dict[str, Any] = {"id": rule.id, "rule": rule, "table": "effects", "chart": "factors"}
     if not verdicts:
-        headline = "No risk factor has two levels with enough deaths to judge whether it predicts death too well."
+        headline = "There are too few deaths to judge whether any risk factor predicts death suspiciously well."
         if tables["effects"].is_empty():
             headline = "No risk factor is in the model yet: every life of one age has the same death rate."
         return Finding(status="info", tested=False, headline=headline, **common)
@@ -37,7 +33,7 @@ def factor_credibility(params: GraduationParams, tables: Tables) -> Finding:
     if status != "green":
         detail = " ".join([*(words for other, words in others if other != "green"), ADVICE])
         return Finding(status=status, headline=headline, detail=detail, **common)
-    names = listing(factor_name(name) for name, _ in by_factor)
+    names = listing(factor_name(name) for name, _ in by_factor) if len(by_factor) <= 3 else "each risk factor"
     return Finding(
         status="green",
         headline=f"The differences in mortality by {names} are of a believable size.",
@@ -59,6 +55,7 @@ def _verdicts(name: str, levels: pl.DataFrame, rule: Rule) -> Iterator[tuple[Sta
     if ratios.height > 1 and ratios["z"].count():
         (least, lightest, _), (most, heaviest, _) = ratios.row(0), ratios.row(-1)
         status = rule.grade(multiple := most / max(least, 1e-300))
-        gap = f"{quoted(heaviest)} die at {figure(multiple, 2)} times the rate of {quoted(lightest)}, age for age."
+        times = f"{figure(multiple, 2)} times" if multiple < 100 else "over 100 times"
+        gap = f"the death rate for {quoted(heaviest)} is {'about' if multiple < 1.05 else times} that for"
         opening = {"red": too_well, "amber": f"{sentence_case(factor_name(name))} has a suspiciously large effect"}
-        yield status, f"{opening.get(status, f'By {factor_name(name)}')}: {gap}"
+        yield status, f"{opening.get(status, f'By {factor_name(name)}')}: {gap} {quoted(lightest)} of the same age."

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 from scipy.special import chdtrc
 
-from engine.findings import SEVERITY, Finding, Status
+from engine.findings import Finding, Status
 from engine.mortality import audit_findings
 from engine.mortality.disclosure import FEWEST_LIVES, about
 from engine.mortality.graduation import disclosure
@@ -14,9 +14,9 @@ from engine.mortality.graduation.fit_tables import NOT_CONVERGED
 from engine.mortality.graduation.params import LAW_NAMES, GraduationParams
 from engine.mortality.graduation.rules import ACTUAL_EXPECTED, FIT
 from engine.mortality.laws import LAWS
-from engine.mortality.survival.findings import group_name
+from engine.mortality.words import quoted, share
 from engine.study import Tables
-from engine.wording import count, figure, listing, percent
+from engine.wording import count, figure, listing, percent, spelt
 
 # An age counts in the test of fit if it expects this many deaths.
 ENOUGH_EXPECTED = 5
@@ -25,20 +25,12 @@ CLOSE_AIC = 2
 
 
 def judge(params: GraduationParams, tables: Tables) -> list[Finding]:
-    checks = audit_findings.check_findings(params, tables)
-    own = [factor_credibility(params, tables), _actual_expected(params, tables), _fit(params, tables)]
-    weaknesses = sorted((f for f in (*checks, *own) if f.is_weakness), key=lambda f: -SEVERITY[f.status])
-    findings = [
-        *weaknesses,
-        *(finding for finding in own[::-1] if finding.tested and not finding.is_weakness),
-        _mis_estimation(params, tables),
-        _law_choice(params, tables),
-        _binomial_discard(tables),
-        *(finding for finding in own if not finding.tested),
-        audit_findings.data_quality(checks),
-        *(finding for finding in checks if not finding.is_weakness),
-        audit_findings.file_reading(tables),
-    ]
+    graded = [_fit(params, tables), _actual_expected(params, tables), factor_credibility(params, tables)]
+    notes = [_mis_estimation(params, tables), _law_choice(params, tables), _binomial_discard(tables)]
+    # A corrupt factor, or a table that misprices the pensions, matters more than the shape of the curve.
+    weaknesses = [finding for finding in graded[::-1] if finding.is_weakness]
+    rest = sorted((f for f in (*graded, *notes) if not f.is_weakness), key=lambda finding: not finding.tested)
+    findings = audit_findings.in_order([*weaknesses, *rest], audit_findings.check_findings(params, tables), tables)
     drawn = drawable(disclosure.disclose(tables))
     return [f if f.chart in drawn else f.model_copy(update={"chart": None}) for f in findings]
 
@@ -74,25 +66,28 @@ def _fit(params: GraduationParams, tables: Tables) -> Finding:
     if tables["models"]["note"][0] == NOT_CONVERGED:
         return Finding(
             status="red",
-            headline=f"The {law} could not be fitted to this data, so it gives no rates or annuities.",
+            headline=f"The mortality curve ({law}) could not be fitted to this data, so it gives no death rates or "
+            "pension values.",
             detail="The search for its parameters did not converge. Try a simpler law, fewer factors or more data.",
             **common,
         )
     ages = tables["residuals"].filter(pl.col("expected") >= ENOUGH_EXPECTED)
     df = ages.height - len(LAWS[params.laws[0]].terms)
     if df < 1:
-        headline = f"There are too few deaths at each age to test whether the {law} fits."
+        headline = f"There are too few deaths at each age to test whether the mortality curve ({law}) fits them."
         return Finding(status="info", tested=False, headline=headline, **common)
     chi_square = float((ages["deviance_residual"] ** 2).sum())
     chance = float(chdtrc(df, chi_square))
     status, span = rule.grade(chance), f"from age {ages['age'][0]} to {ages['age'][-1]}"
     worst = ages.row(ages["deviance_residual"].abs().arg_max() or 0, named=True)
-    gap = worst["deaths"] / worst["expected"] - 1
-    miss = f"at age {worst['age']} deaths are {percent(abs(gap), 1)} {'above' if gap > 0 else 'below'} it"
+    gap, curve = worst["deaths"] / worst["expected"] - 1, f"The mortality curve ({law})"
+    # A percentage of a few deaths would give away their number.
+    size = percent(abs(gap), 1) if worst["deaths"] >= FEWEST_LIVES else "far"
+    miss = f"at age {worst['age']} there are {size} {'more' if gap > 0 else 'fewer'} than it expects"
     headline = {
-        "green": f"The {law} follows the deaths {span} as closely as chance allows.",
-        "amber": f"The {law} strays from the deaths by more than chance would usually explain: {miss}.",
-    }.get(status, f"The {law} does not fit the deaths: {miss}. Try another law before relying on its rates.")
+        "green": f"{curve} follows the deaths {span} as closely as chance allows.",
+        "amber": f"{curve} misses the deaths by more than chance usually explains: {miss}.",
+    }.get(status, f"{curve} does not fit the deaths: {miss}. Try another law.")
     odds = "most" if chance > 0.6 else f"about {percent(chance, 1)}" if chance >= 1e-4 else "under 0.01%"
     return Finding(
         status=status,
@@ -110,6 +105,13 @@ def judged_weight(params: GraduationParams, tables: Tables) -> str:
     return "amounts" if params.pension_increase and amounts else "lives"
 
 
+def against(ratio: float) -> str:
+    """As in "deaths are 12% below what is expected"."""
+    if ratio >= 1.995:
+        return f"{figure(ratio, 2)} times"
+    return f"{share(abs(ratio - 1))} {'above' if ratio > 1 else 'below'}" if ratio != 1 else "just"
+
+
 def _actual_expected(params: GraduationParams, tables: Tables) -> Finding:
     rule, weight = ACTUAL_EXPECTED.under(params), judged_weight(params, tables)
     common: dict[str, Any] = {"id": rule.id, "rule": rule, "table": "actual_expected"}
@@ -122,17 +124,18 @@ def _actual_expected(params: GraduationParams, tables: Tables) -> Finding:
     gap, reach = abs(ratio - 1), rule["errors"] * error
     status: Status = "green" if gap <= reach else "red" if gap >= rule["red"] else "amber"
     deaths = "Deaths" if weight == "lives" else "Weighted by pension, deaths"
-    side, cost = ("above", "overstates") if ratio > 1 else ("below", "understates")
-    headline = (
-        f"{deaths} are {percent(gap)} {side} what the table expects, so it {cost} how long these pensioners live."
-    )
+    cost = "overstates" if ratio > 1 else "understates"
+    verdict = f"so it {cost} how long these pensioners live"
     if status == "green":
-        headline = f"{deaths} are {ratio:.0%} of what the table expects, a gap that chance could explain."
-    details = [f"Chance alone could move this by about {figure(100 * reach, 2)} points either way."]
+        verdict = (
+            "but with so few deaths that could be chance" if gap >= rule["red"] else "a gap that chance could explain"
+        )
+    headline = f"{deaths} are {against(ratio)} what the mortality table expects, {verdict}."
+    details = [f"Chance alone could move this by about {figure(100 * reach, 2)} percentage points either way."]
     if weight == "lives" and "amounts" in ratios:
         details.append(
-            f"Weighted by pension it is {ratios['amounts'][0]:.0%}, which is too low if pensions have been rising: "
-            "give the yearly pension increase to judge by amounts."
+            f"Weighted by pension they are {against(ratios['amounts'][0])} what it expects. That figure is too "
+            "low if pensions have been rising: give the yearly pension increase to judge by amounts."
         )
     values, change = _values(tables), None
     if {"table", f"table_by_{weight}"} <= values.keys():
@@ -152,19 +155,19 @@ def _actual_expected(params: GraduationParams, tables: Tables) -> Finding:
 
 
 def quoted_life(tables: Tables) -> str:
-    """As in " for women, north", or nothing where there are no factors."""
+    """As in " for women", or nothing where there are no factors."""
     levels = tables["effects"].filter("quoted").drop_nulls("level").filter(pl.col("level") != "known")["level"]
-    return f" for {group_name(', '.join(levels))}" if len(levels) else ""
+    return f" for {quoted(', '.join(levels))}" if len(levels) else ""
 
 
 def _mis_estimation(params: GraduationParams, tables: Tables) -> Finding:
     common: dict[str, Any] = {"id": "mis_estimation", "status": "info", "table": "annuities", "use": "capital"}
     annuities = tables["annuities"].drop_nulls("mis_estimation")
     if annuities.is_empty() or not disclosure.may_quote(tables):
-        headline = "No annuity can be quoted, so we cannot say how far one could be out."
+        headline = "No pension can be valued from this data, so we cannot say how far its value could be out."
         detail = "That needs a fitted law, an age under 120, and ten lives like the one quoted."
         return Finding(tested=False, headline=headline, detail=detail, **common)
-    age, annuity, share, _ = annuities.row(0)
+    age, annuity, rise, _ = annuities.row(0)
     detail = (
         f"A pension of 1 a year from age {age:g}{quoted_life(tables)} is worth {annuity:.2f} at "
         f"{percent(params.interest, 3)} interest. The risk comes from having only so many deaths to learn from, and "
@@ -179,8 +182,8 @@ def _mis_estimation(params: GraduationParams, tables: Tables) -> Finding:
             f"at the same level could cost {params.money(amount, 2)} more."
         )
     return Finding(
-        headline=f"With this much data the annuity at age {age:g} could be {percent(share)} too low at the 1-in-200 "
-        "level, before any allowance for future improvements.",
+        headline=f"With this much data, a pension from age {age:g} has a 1-in-200 chance of costing "
+        f"{percent(rise)} more than estimated, before future improvements.",
         detail=detail,
         amount=params.amount(amount),
         chart="annuities",
@@ -194,13 +197,14 @@ def _law_choice(params: GraduationParams, tables: Tables) -> Finding:
     names = [LAW_NAMES[law] for law in ranked["law"]]
     details, amount = [], None
     if len(names) < 2:
-        headline = f"Only the {names[0]} law was fitted, so" if names else "No law could be fitted, so"
-        headline += " we cannot say whether another would describe these lives better."
+        headline = "No mortality curve could be fitted, so there are none to compare."
+        if names:
+            headline = f"Only one mortality curve ({names[0]}) was fitted, so we cannot say if another would be better."
     else:
         close = [name for name, aic in zip(names, ranked["aic"], strict=True) if aic - ranked["aic"][0] < CLOSE_AIC]
         standing = "is about as good" if own in close else "is worse" if own in names else "could not be fitted"
         verdict = " and is the one in use" if own == names[0] else f"; {own}, the one in use, {standing}"
-        headline = f"Of {count(len(names), 'law', words=True)} fitted, {names[0]} describes these lives best{verdict}."
+        headline = f"Of {spelt(len(names))} mortality curves, {names[0]} fits these deaths best{verdict}."
         by_bic = LAW_NAMES[ranked.sort("bic", maintain_order=True)["law"][0]]
         details.append(f"Laws are ranked by AIC. BIC, which charges more for each parameter, prefers {by_bic}.")
     values = [value for basis, value in _values(tables).items() if basis in LAWS]
@@ -228,13 +232,13 @@ def _binomial_discard(tables: Tables) -> Finding:
     common: dict[str, Any] = {"id": "binomial_discard", "status": "info", "table": "comparison"}
     binomial = tables["comparison"].filter(model="binomial").drop_nulls("deaths_used")
     if binomial.is_empty():
-        headline = "We could not show what a yearly model would ignore: that needs dates."
+        headline = "We could not show what a model of whole years would ignore: that needs dates, not ages."
         return Finding(tested=False, headline=headline, **common)
-    deaths = int(tables["residuals"]["deaths"].sum())
+    deaths, years = int(tables["residuals"]["deaths"].sum()), share(binomial["exposure_discarded"][0] or 0)
+    lost = f", and {about(deaths - binomial['deaths_used'][0])} of {about(deaths)} deaths" * (deaths >= FEWEST_LIVES)
     return Finding(
-        headline=f"A yearly model would ignore {about(deaths - binomial['deaths_used'][0])} of {about(deaths)} deaths, "
-        f"and {binomial['exposure_discarded'][0] or 0:.0%} of the years lived.",
-        detail="A binomial model needs each life in view for a whole calendar year, so it drops joiners, leavers and "
+        headline=f"A model of whole calendar years would ignore {years} of the time lived{lost}. This one uses it all.",
+        detail="A binomial model needs each life on file for a whole calendar year, so it drops joiners, leavers and "
         "part years. The basis here uses every day of every life.",
         chart="binomial",
         **common,

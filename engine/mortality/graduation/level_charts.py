@@ -6,15 +6,15 @@ import polars as pl
 
 from engine.charts import Axis, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
-from engine.mortality.graduation.credibility import factor_name
-from engine.mortality.graduation.findings import judged_weight
+from engine.mortality.graduation.findings import against, judged_weight
 from engine.mortality.graduation.params import GraduationParams
 from engine.mortality.risk_sets import Z_95
-from engine.mortality.survival.findings import group_name
+from engine.mortality.words import factor_name, group_name, shortened
 from engine.study import Tables
-from engine.wording import percent, sentence_case
+from engine.wording import figure, sentence_case
 
 MOST_ROWS = 12
+LONGEST_ROW = 28
 MULTIPLES = (0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 10, 100)
 
 
@@ -23,7 +23,9 @@ def _row_name(factor: str, level: str | None) -> str:
         return sentence_case(group_name(level or ""))
     if factor == "pension_band":
         return f"Pension {group_name(level or '')}"
-    return f"{sentence_case(factor_name(factor))}: {'1 s.d. more' if level is None else group_name(level)}"
+    # The level is what tells the rows apart, so a long factor's name gives way to it.
+    said = "1 s.d. more" if level is None else shortened(group_name(level), LONGEST_ROW // 2 + 2)
+    return f"{sentence_case(shortened(factor_name(factor), LONGEST_ROW - len(said) - 2))}: {said}"
 
 
 def factors(_params: GraduationParams, tables: Tables, findings: Mapping[str, Finding]) -> Chart:
@@ -32,10 +34,11 @@ def factors(_params: GraduationParams, tables: Tables, findings: Mapping[str, Fi
     rows = effects.filter(pl.col("z").abs().fill_null(1e9).rank("ordinal", descending=True) <= MOST_ROWS)
     rows = rows.with_row_index().with_columns(pl.col("ratio", "lower", "upper", "ratio_when_added").clip(1e-3, 1e3))
     marks: list[Mark] = [Yardstick(axis="x", at=1, colour="grey")]
-    fitted = rows.drop_nulls("lower")
+    fitted, first = rows.drop_nulls("lower"), pl.col("term").is_null()
     for row in fitted.rows(named=True):
         marks.append(Line(x=[row["lower"], row["upper"]], y=[row["index"]] * 2))
-        marks.append(Label(x=row["upper"], y=row["index"], text=f"×{row['ratio']:,.2f}"))
+        marks.append(Label(x=max(row["upper"], 1), y=row["index"], text=f"×{row['ratio']:,.2f}"))
+    marks += [Label(x=1, y=index, text="Baseline", colour="grey") for index in rows.filter(first)["index"]]
     moved = fitted.filter((pl.col("ratio_when_added") / pl.col("ratio") - 1).abs() > 0.01)
     if moved.height:
         marks.append(
@@ -47,7 +50,7 @@ def factors(_params: GraduationParams, tables: Tables, findings: Mapping[str, Fi
     ticks = tuple(tick for tick in MULTIPLES if low <= tick <= high and (high / low < 8 or tick not in (0.75, 1.5)))
     names = Axis(categories=tuple(_row_name(*row) for row in rows.select("factor", "level").rows()))
     gains = [
-        f"{sentence_case(factor_name(factor))} {'lowers' if change < 0 else 'raises'} AIC by {abs(change):,.1f}."
+        f"{sentence_case(factor_name(factor))} {'lowers' if change < 0 else 'raises'} AIC by {figure(abs(change), 2)}."
         for factor, change in tables["steps"].select("factor", "aic_change").drop_nulls().rows()
     ]
     part = f"; {rows.height} of {effects.height} levels" * (rows.height < effects.height)
@@ -55,7 +58,7 @@ def factors(_params: GraduationParams, tables: Tables, findings: Mapping[str, Fi
     return Chart(
         id="factors",
         title=_factors_title(tables, findings["factor_credibility"]),
-        subtitle=f"Death rate as a multiple of each factor's first level, with 95% ranges{part}",
+        subtitle=f"Death rate as a multiple of each factor's baseline, with 95% ranges{part}",
         summary=" ".join(
             [*gains, "A factor that lowers AIC earns its place. A number's effect is for one standard deviation."]
         ),
@@ -96,12 +99,12 @@ def actual_expected(params: GraduationParams, tables: Tables, findings: Mapping[
             marks.append(Points(x=rows["ratio"], y=places, name=name, colour=colour, size=7, shape=shape))
     weight = judged_weight(params, tables) if basis == "table" else "amounts"
     ratio = ratios.filter(weight=weight)["ratio"][0]
-    deaths = "Deaths" if weight == "lives" else "By pension, deaths"
+    deaths = "Deaths" if weight == "lives" else "Weighted by pension, deaths"
     names = tuple(_row_name(*group.split("=", 1)) if "=" in group else "All lives" for group in groups)
     x = Axis(format="percent", low=min(0.8, *ratios["low"]) - 0.03, high=max(1.2, *ratios["high"]) + 0.03)
     return Chart(
         id="actual_expected",
-        title=f"{deaths} are {percent(ratio, 3)} of what the {basis} expects",
+        title=f"{deaths} are {against(ratio)} what the {basis} expects",
         subtitle=f"Actual deaths as a share of those expected on the {basis}, with 95% ranges",
         summary="Under 100% means fewer deaths than expected, and so pensions paid for longer. Weighting by pension "
         "shows the effect in money; it is too low if ended pensions have not been brought up to date.",

@@ -37,6 +37,7 @@ STUDY = Study(
         **experience.TABLES,
     },
     rules=(FACTOR_CREDIBILITY, FIT, ACTUAL_EXPECTED, *rules.CHECKS, rules.DATA_QUALITY),
+    money_in="extract",
     inputs=(EXTRACT, TABLE),
     live=(Live("factors"), Live("laws"), Live("interest", 0, 0.08, 0.0025, percent=True)),
     options=profile.options,

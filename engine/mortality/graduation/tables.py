@@ -58,7 +58,10 @@ def seconds(params: GraduationParams, work: Work) -> float:
     design = work.model.design
     effort = sum(1 if law == "gompertz" else 6 for law in params.laws)
     fitting = 4e-7 * len(design.cells) if design.numbers else 2e-4 * len(design.cell_lives)
-    return 0.05 + 2e-7 * len(design.cells) + effort * fitting + 2e-6 * params.trials
+    # Cox visits every distinct age at death for each term.
+    partial_likelihood = 1e-7 * len(design.terms) * len(work.experience.pooled.deaths.ages)
+    draws = 2e-7 * (7 + len(params.ages)) * params.trials
+    return 0.05 + 2e-7 * len(design.cells) + effort * fitting + partial_likelihood + draws
 
 
 def compute(params: GraduationParams, work: Work, job: Job) -> Tables:

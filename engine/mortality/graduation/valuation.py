@@ -40,12 +40,16 @@ def annuity_table(fit: Fit, terms: Floats, params: GraduationParams, job: Job) -
         return pl.DataFrame(schema=ANNUITIES)
     ages, sizes = np.array(params.ages, float), chunk_sizes(params.trials, DRAWS_AT_ONCE)
     kernel = partial(_drawn, fit, terms, ages, params.interest)
-    draws = np.hstack(list(simulate(kernel, sizes, seed=params.seed, job=job)))
     # The rank of a quantile is binomial, which gives its error.
     spread = np.sqrt(LEVEL * (1 - LEVEL) / params.trials)
+    from_top = (1 - np.array([LEVEL - spread, min(LEVEL + spread, 1), LEVEL])) * (params.trials - 1)
+    # Only the draws that reach those quantiles are kept.
+    kept, highest = int(from_top[0]) + 2, np.empty((len(ages), 0))
+    for draws in simulate(kernel, sizes, seed=params.seed, job=job):
+        highest = np.sort(np.hstack([highest, draws]))[:, -kept:]
     with QUIET():
         value = annuities(partial(fit.log_mu, terms), ages, params.interest)[:, 0]
-        low, high, point = np.quantile(draws, [LEVEL - spread, min(LEVEL + spread, 1), LEVEL], axis=1) / value
+        low, high, point = np.quantile(highest, 1 - from_top / (kept - 1), axis=1) / value
     return pl.DataFrame(dict(zip(ANNUITIES, (ages, value, point - 1, (high - low) / 2), strict=True)))
 
 

@@ -11,14 +11,15 @@ import polars as pl
 from engine.charts import SERIES, Axis, Band, Chart, Colour, Counts, Label, Line, Mark, Panel
 from engine.findings import Finding
 from engine.mortality import audit_charts
-from engine.mortality.survival.findings import group_name, quoted
 from engine.mortality.survival.params import SurvivalParams
+from engine.mortality.words import group_name, quoted, shortened
 from engine.study import Tables
-from engine.wording import sentence_case
+from engine.wording import count, sentence_case
 
 # A curve fades where fewer than this are at risk.
 FEW = 30
 MOST_CURVE_CHARTS = 3
+LONGEST_LABEL = 20
 # Where the upper and the lower of two curves are named: the survival, the edge of the band, and the side.
 BESIDE: tuple[tuple[float, str, Literal["left", "right"]], ...] = ((0.7, "upper", "right"), (0.5, "lower", "left"))
 Findings = dict[str, Finding]
@@ -57,12 +58,16 @@ def _curves(params: SurvivalParams, tables: Tables, page: pl.DataFrame, number: 
     ticks = range(low, int(oldest) + 1, 10 if low >= 30 else 20)
     by_sex = set(page["group"]) <= set(SEX_COLOURS)
     curves = [
-        Series(sentence_case(group_name(label)), SEX_COLOURS[label] if by_sex else colour, steps[label,])
+        Series(
+            sentence_case(shortened(group_name(label), LONGEST_LABEL)),
+            SEX_COLOURS[label] if by_sex else colour,
+            steps[label,],
+        )
         for label, colour in zip(page["group"], SERIES, strict=False)
     ]
     marks = [*map(_band, curves), *(mark for curve in curves for mark in _line(curve, ticks)), *_labels(curves, low)]
     if not curves:
-        marks.append(Label(x=(low + oldest) / 2, y=0.5, text="Try a later start age, or broader groups", side="centre"))
+        marks.append(Label(x=(low + oldest) / 2, y=0.5, text="Try another start age, or broader groups", side="centre"))
     title, finding = _message(page, findings)
     part = f"; {page.height} of {groups} groups" if 0 < page.height < groups else ""
     x = Axis(title="Age", low=low, high=oldest, ticks=tuple(ticks))
@@ -117,19 +122,19 @@ def _message(page: pl.DataFrame, findings: Findings) -> tuple[str, str]:
     if findings["sex_gap"].status == "red" and findings["sex_gap"].chart:
         return "Women should outlive men at every age; here they do not", "sex_gap"
     if page.is_empty() or findings["thin_risk_set"].is_weakness:
-        return "Too few lives are in view for a reliable curve", "thin_risk_set"
+        return "There are too few lives for a reliable curve", "thin_risk_set"
     years = page.sort("restricted_life_expectancy").select("group", "restricted_life_expectancy").rows()
     (shortest, least), (longest, most) = years[0], years[-1]
     if least is None:
         title = _medians(page)
     elif page.height == 1:
-        title = f"Those alive at {page['start_age'][0]} live {most:.0f} more years on average"
+        title = f"Those alive at {page['start_age'][0]} live {count(round(most), 'more year')} on average"
     elif most - least < 0.5:
         title = "These groups live about as long as each other"
     elif (longest, shortest) in (("female", "male"), ("male", "female")):
         title = f"{group_name(longest).capitalize()} outlive {group_name(shortest)} by {most - least:.1f} years"
     else:
-        title = f"“{sentence_case(group_name(longest))}” outlive {quoted(shortest)} by {most - least:.1f} years"
+        title = f"Lives last {most - least:.1f} years longer for {quoted(longest)} than for {quoted(shortest)}"
     return title, "data_quality"
 
 
@@ -140,4 +145,6 @@ def _medians(page: pl.DataFrame) -> str:
     if list(medians) == ["female", "male"]:
         return f"Half of women live to {medians['female']:.0f}, and half of men to {medians['male']:.0f}"
     least, most = min(medians.values()), max(medians.values())
-    return f"Half live to about {most:.0f}" if least == most else f"Half live to between {least:.0f} and {most:.0f}"
+    if least == most:
+        return f"Half live to about {most:.0f}"
+    return f"Half live to {least:.0f} in one group, and to {most:.0f} in another"

@@ -10,20 +10,9 @@ from engine.mortality.disclosure import FEWEST_LIVES
 from engine.mortality.survival.disclosure import shown_summary
 from engine.mortality.survival.params import SurvivalParams
 from engine.mortality.thinness import THIN_RISK_SET
+from engine.mortality.words import quoted
 from engine.study import Tables
 from engine.wording import listing
-
-NAMES = {"female": "women", "male": "men", "all": "all lives"}
-
-
-def group_name(label: str) -> str:
-    """A group as a reader would say it: "women, band 2"."""
-    parts = label.split(", ")
-    return ", ".join(NAMES.get(part, part.replace("_", " ") if part.startswith("band_") else part) for part in parts)
-
-
-def quoted(label: str) -> str:
-    return NAMES.get(label) or f"“{group_name(label)}”"
 
 
 def judge(params: SurvivalParams, tables: Tables) -> list[Finding]:
@@ -50,17 +39,18 @@ def _thin_risk_set(params: SurvivalParams, tables: Tables, summary: pl.DataFrame
     grades = dict(tables["reach"].select("group", "thin_risk_set").rows())
     status = worst(grades.values())
     named = [quoted(label) for label in summary["group"] if grades[label] == status]
-    who = listing(named) if 0 < len(named) <= 3 else "some groups"
+    who = listing(named) if 0 < len(named) <= 2 else "some groups"
     headline = {
-        "red": f"Too few lives are in view just after age {start_age} to draw a curve for {who}. Start at a later age.",
+        "red": f"The file has too few lives at or soon after age {start_age} to draw a curve for {who}. "
+        "Start at a later age.",
         "amber": f"For {who}, an early death falls among very few lives and moves the whole curve. "
         "Start at a later age.",
-    }.get(status, f"Enough lives are in view from age {start_age} for no early death to distort a curve.")
+    }.get(status, f"The file has enough lives from age {start_age} that no single early death distorts a curve.")
     return Finding(
         id="thin_risk_set",
         status=status,
         headline=headline,
-        detail="Lives come into view at different ages, and each point of a curve multiplies all those before it. "
+        detail="Lives join at different ages, and each point of a curve multiplies all those before it. "
         "Charts leave out whatever rests on, or would reveal, fewer than ten lives; analysts have the whole tables.",
         rule=THIN_RISK_SET.under(params),
         chart="curves",
@@ -69,16 +59,16 @@ def _thin_risk_set(params: SurvivalParams, tables: Tables, summary: pl.DataFrame
 
 
 def _life_expectancy(params: SurvivalParams, tables: Tables, summary: pl.DataFrame) -> Finding:
-    alive = f"Of those alive at {tables['summary']['start_age'][0]}"
+    alive = f"those alive at {tables['summary']['start_age'][0]}"
     years = summary.drop_nulls("restricted_life_expectancy").sort("restricted_life_expectancy", maintain_order=True)
     medians = summary.drop_nulls("median_age").sort("median_age", maintain_order=True)
     if years.height and years.height >= medians.height:
         spread = _spread(years, "restricted_life_expectancy", "{:.1f} years")
-        headline = f"{alive}, life expectancy (counted up to age {params.horizon_age:g}) is {spread}."
+        headline = f"Of {alive}, life expectancy (up to age {params.horizon_age:g}) is {spread}."
     elif medians.height:
-        headline = f"{alive}, half live to {_spread(medians, 'median_age', 'about {:.0f}')}."
+        headline = f"Of {alive}, the age that half reach is {_spread(medians, 'median_age', '{:.0f}')}."
     else:
-        headline = f"{alive}, this data cannot say how long they will live on average."
+        headline = f"This data cannot say how long {alive} will live on average."
     details = [_difference(tables, summary), *_gaps(params, tables, summary)]
     return Finding(
         id="life_expectancy",
@@ -96,6 +86,8 @@ def _spread(ordered: pl.DataFrame, column: str, template: str) -> str:
     def said(row: dict[str, Any]) -> str:
         return template.format(row[column]) + ("" if row["group"] == "all" else f" for {quoted(row['group'])}")
 
+    if ordered.height > 1 and ordered[column].n_unique() == 1:
+        return f"{template.format(ordered[column][0])} in each group shown"
     least, most = said(ordered.row(0, named=True)), said(ordered.row(-1, named=True))
     return {1: most, 2: f"{most} and {least}"}.get(ordered.height, f"between {least} and {most}")
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.errors import InputError
 from engine.mortality import thinness
 from engine.mortality.disclosure import FEWEST_LIVES
@@ -81,7 +81,11 @@ def compute(params: SurvivalParams, work: Work, _job: Job) -> Tables:
                 "lives_at_start": int(lives.just_after(start_age)),
             }
         )
-    monthly = pl.concat(steps, rechunk=True)
+    labels = pl.Series([group.label for group in work.groups])
+    monthly = pl.DataFrame(
+        {"group": labels.gather(np.repeat(np.arange(len(steps)), [len(own["age"]) for own in steps]))}
+        | {column: np.concatenate([own[column] for own in steps]) for column in steps[0]}
+    )
     return used.tables | {
         "summary": pl.DataFrame(summary, SUMMARY),
         "curve": whole_ages(monthly),
@@ -91,12 +95,12 @@ def compute(params: SurvivalParams, work: Work, _job: Job) -> Tables:
     }
 
 
-def _monthly(group: Group, curve: Curve, last_age: float) -> pl.DataFrame:
+def _monthly(group: Group, curve: Curve, last_age: float) -> dict[str, Floats | Ints]:
     ages = np.arange(12 * curve.start_age, 12 * last_age + 1) / 12
     ages = ages[ages <= last_age]
     # Entry ages are raised to the start age, and nobody is at risk at the age that they enter.
     at_risk = group.lives.at_risk(ages) * (ages > curve.start_age)
-    return pl.DataFrame({"group": group.label, "age": ages, "at_risk": at_risk} | curve.at(ages))
+    return {"age": ages, "at_risk": at_risk, **curve.at(ages)}
 
 
 def _tests(work: Work) -> list[tuple[Any, ...]]:

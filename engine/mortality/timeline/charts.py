@@ -13,8 +13,9 @@ from engine.mortality.risk_sets import Z_95
 from engine.mortality.timeline.findings import clearest_peak, is_confirmed
 from engine.mortality.timeline.params import TimelineParams
 from engine.mortality.timeline.rules import LEAST_REPORTED, SHOCK
+from engine.mortality.words import period, share
 from engine.study import Tables
-from engine.wording import count, figure, month, percent
+from engine.wording import count, figure, month, percent, sentence_case
 
 Findings = dict[str, Finding]
 LINES: tuple[tuple[str, str, Colour], ...] = (
@@ -46,7 +47,7 @@ def describe(params: TimelineParams, tables: Tables, findings: Sequence[Finding]
 
 
 def _period(dates: pl.Series) -> str:
-    return f"{month(dates[0])} to {month(dates[-1])}" if len(dates) else "in the period studied"
+    return period(dates[0], dates[-1]) if len(dates) else "in the period studied"
 
 
 def _timeline(params: TimelineParams, tables: Tables, shock: Finding) -> Chart:
@@ -110,10 +111,10 @@ def _message(params: TimelineParams, worst: pl.DataFrame, shock: Finding, late: 
     if run["reported_share"] >= HIDDEN:
         return f"Deaths ran at {figure(run['ratio'], 2)} times the norm in {month(run['date'])}"
     if run["later_deaths"] is None:
-        return f"Late reports hide a shock in {month(run['date'])}; the nowcast reveals it"
+        return f"Late reports hide a shock in {month(run['date'])}; allowing for them reveals it"
     if is_confirmed(run, SHOCK.under(params)):
-        return "Late reports hid a shock; the nowcast saw it and a later extract confirms it"
-    return f"The nowcast shows a shock in {month(run['date'])}; a later extract does not"
+        return f"Late reports hid a shock in {month(run['date'])}, and a later extract confirms it"
+    return f"We estimated a shock in {month(run['date'])}, but a later extract shows none"
 
 
 def _nowcast(nowcast: pl.DataFrame, findings: Findings) -> Chart:
@@ -142,17 +143,18 @@ def _nowcast(nowcast: pl.DataFrame, findings: Findings) -> Chart:
             )
         )
     title = {
-        "green": "The later extract bears out the nowcast",
-        "amber": "The nowcast came closer than the reports, but missed",
-        "red": "The nowcast did no better than the deaths reported",
+        "green": "A later extract bears out our estimate of unreported deaths",
+        "amber": "Our estimate came closer than the first reports, but missed",
+        "red": "Our estimate did no better than the first reports",
     }.get(check.status, "Recent deaths, with those still to be reported")
     x = Axis(categories=tuple(f"{start:%b}" for start in starts))
     return Chart(
         id="nowcast",
         title=title,
         subtitle=f"Deaths in each month, {_period(pl.Series(starts))}",
-        summary=f"{(check if check.tested else findings['nowcast']).headline} Upright lines are 95% ranges. Counts are "
-        "rounded to tens, and those under ten are left out. The last month may be a part month.",
+        summary=f"{(check if check.tested else findings['nowcast']).headline} The nowcast adds the deaths not yet "
+        "reported, and upright lines are its 95% ranges. Counts are rounded to tens, and those under ten are left out. "
+        "The last month may be a part month.",
         table="nowcast",
         finding="nowcast_check" if check.tested else "nowcast",
         panels=(Panel(x=x, y=Axis(title="Deaths", low=0), marks=tuple(marks), legend=True),),
@@ -161,18 +163,18 @@ def _nowcast(nowcast: pl.DataFrame, findings: Findings) -> Chart:
 
 def _delay(delay: pl.DataFrame, finding: Finding) -> Chart:
     assert finding.rule
-    year, share = delay.filter(pl.col("days") <= 371), dict(delay.rows())[91]
+    year, by_then = delay.filter(pl.col("days") <= 371), dict(delay.rows())[91]
     marks = (
         Points(x=[91], y=[finding.rule["amber"]], colour="ink", shape="diamond", size=9),
         Label(x=86, y=finding.rule["amber"], text="Pass mark", side="left"),
         Line(x=year["days"], y=year["reported_share"], name="Reported"),
-        Points(x=[91], y=[share], colour="orange", size=10),
-        Label(x=98, y=share - 0.05, text=f"{share:.0%} at three months", colour="navy"),
+        Points(x=[91], y=[by_then], colour="orange", size=10),
+        Label(x=98, y=by_then - 0.05, text=f"{share(by_then)} at three months", colour="navy"),
     )
     x = Axis(title="Days since death", low=0, high=371, ticks=(0, 30, 91, 182, 273, 365))
     return Chart(
         id="delay",
-        title=f"{share:.0%} of deaths are reported within three months",
+        title=f"{sentence_case(share(by_then))} of deaths are reported within three months",
         subtitle="Share of deaths reported, by the time since the death",
         summary=finding.detail,
         table="delay",
@@ -192,15 +194,14 @@ def _level(tables: Tables, finding: Finding) -> Chart:
             Band(x=part["date"], low=part["lower"], high=part["upper"].clip(upper_bound=top))
             for part in shown.partition_by("stretch")
         ),
-        Yardstick(axis="y", at=1),
+        Yardstick(axis="y", at=1, text="Average"),
         Line(x=level["date"], y=level["multiplier"], name="Level"),
     )
-    knots = figure(tables["spline"]["knots_per_year"][0], 2)
     return Chart(
         id="level",
         title=f"Age for age, mortality peaked in {month(peak[0])}" if peak else "Age for age, no peak stands out",
-        subtitle=f"Mortality as a multiple of its average, {_period(level['date'])}; knots a year: {knots}",
-        summary=f"{finding.headline} The dashed line is the average, and the band a 95% range. Stretches with under "
+        subtitle=f"Mortality as a multiple of its average, {_period(level['date'])}",
+        summary=f"{finding.headline} The band is a 95% range. Stretches with under "
         f"ten deaths, or under {percent(LEAST_REPORTED)} reported, are left out.",
         table="level",
         finding="level",

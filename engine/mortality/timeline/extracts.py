@@ -73,7 +73,7 @@ def _experience(extract: Extract, params: TimelineParams) -> Experience:
 def _dates(extract: Extract) -> Dates:
     if not isinstance(extract.times, Dates):
         raise InputError(
-            f"{extract.name} holds ages, not dates, so its deaths cannot be placed in time. The timeline needs "
+            f"The deaths in {extract.name} cannot be placed in time: it holds ages, not dates. The timeline needs "
             "date_of_birth, commencement_date and the dates of death."
         )
     return extract.times

@@ -7,16 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from engine.findings import SEVERITY, Finding, Rule, Status
+from engine.findings import Finding, Rule, Status
 from engine.mortality import audit_findings
 from engine.mortality.disclosure import FEWEST_LIVES, about
 from engine.mortality.risk_sets import Z_95
+from engine.mortality.timeline.bases import MOST_INTERVALS
 from engine.mortality.timeline.disclosure import disclose
 from engine.mortality.timeline.fits import RUN_DAYS
 from engine.mortality.timeline.params import TimelineParams
 from engine.mortality.timeline.rules import LEAST_REPORTED, NOWCAST_CHECK, REPORTING_DELAY, SHOCK
+from engine.mortality.words import period, share
 from engine.study import Tables
-from engine.wording import count, figure, full_date, month, percent, sentence_case
+from engine.wording import count, figure, full_date, month, percent, sentence_case, spelt
 
 # The 95% point of the length of two independent standard normals: what chance alone gives an amplitude.
 CHANCE_AMPLITUDE = 2.448
@@ -25,31 +27,20 @@ NEEDS_DELAY = "Add the date on which each death was reported, or an earlier extr
 
 
 def judge(params: TimelineParams, tables: Tables) -> list[Finding]:
-    shown, checks = disclose(tables), audit_findings.check_findings(params, tables)
+    shown = disclose(tables)
     own = [
         _shock(SHOCK.under(params), tables, shown),
         _nowcast_check(NOWCAST_CHECK.under(params), tables),
         _reporting_delay(REPORTING_DELAY.under(params), tables),
-    ]
-    weaknesses = sorted((f for f in (*own, *checks) if f.is_weakness), key=lambda f: -SEVERITY[f.status])
-    return [
-        *weaknesses,
-        *(finding for finding in own if not finding.is_weakness),
         _nowcast(tables),
         _seasonality(tables, shown),
         _level(tables, shown),
-        audit_findings.data_quality(checks),
-        *(finding for finding in checks if not finding.is_weakness),
-        audit_findings.file_reading(tables),
     ]
+    return audit_findings.in_order(own, audit_findings.check_findings(params, tables), tables)
 
 
 def _untested(name: str, headline: str, detail: str, rule: Rule | None = None) -> Finding:
     return Finding(id=name, status="info", headline=headline, detail=detail, tested=False, rule=rule)
-
-
-def _share(share: float) -> str:
-    return f"{share:.0%}"
 
 
 def is_confirmed(run: dict[str, Any], rule: Rule) -> bool:
@@ -68,7 +59,9 @@ def _shock(rule: Rule, tables: Tables, shown: Tables) -> Finding:
     if status == "green":
         # Anscombe's residual is close to the deviance residual, and can be solved for the deaths.
         least = max(rule["amber_ratio"], (1 + 2 / 3 * rule["amber"] / run["usual_deaths"] ** 0.5) ** 1.5)
-        headline = "No four weeks had more deaths than the season and chance explain."
+        headline = (
+            "There is no sign of a shock: in no four weeks were there more deaths than the season and chance explain."
+        )
         detail = f"With this many deaths, a shock of up to {figure(least, 2)} times the norm could have been missed."
     else:
         headline, detail = _shock_words(run, shown["shock"], rule)
@@ -85,7 +78,7 @@ def _shock_words(run: dict[str, Any], shown: pl.DataFrame, rule: Rule) -> tuple[
     headline = f"Allowing for late reports, {headline}" if late else sentence_case(headline)
     details = [
         f"The file has {about(deaths)} deaths in those weeks, where about {figure(expected, 2)} would be usual"
-        + (f" by now, with only {_share(run['reported_share'])} yet reported." if late else ".")
+        + (f" by now, with only {share(run['reported_share'])} yet reported." if late else ".")
         for deaths, expected in shown.select("deaths", "expected").rows()
     ]
     if run["later_deaths"] is not None:
@@ -97,7 +90,7 @@ def _shock_words(run: dict[str, Any], shown: pl.DataFrame, rule: Rule) -> tuple[
 
 def _reporting_delay(rule: Rule, tables: Tables) -> Finding:
     if "delay" not in tables:
-        headline = "We cannot tell how late deaths are reported, so the latest months may look lighter than they were."
+        headline = "We cannot tell how late deaths are reported, so recent death rates may look lower than they are."
         return _untested("reporting_delay", headline, NEEDS_DELAY, rule)
     shares = tables["delay"]["reported_share"]
     source, deaths = tables["delay_source"].row(0)
@@ -110,11 +103,11 @@ def _reporting_delay(rule: Rule, tables: Tables) -> Finding:
     return Finding(
         id="reporting_delay",
         status=status,
-        headline=f"{_share(shares[91])} of deaths are reported within three months."
+        headline=f"{sentence_case(share(shares[91]))} of deaths are reported within three months."
         if status == "green"
-        else f"{_share(1 - shares[91])} of deaths are still unreported after three months, so recent mortality looks "
-        "lighter than it is.",
-        detail=f"{_share(shares[30])} are reported within a month and {_share(shares[365])} within a year. This rests "
+        else f"{sentence_case(share(1 - shares[91]))} of deaths are still unreported after three months, so recent "
+        "death rates look lower than they are.",
+        detail=f"Within a month {share(shares[30])} are reported, and within a year {share(shares[365])}. This rests "
         f"on {about(deaths)} deaths, {basis}. All are taken to be reported within two years.",
         rule=rule,
         chart="delay" if deaths >= FEWEST_LIVES else None,
@@ -137,9 +130,9 @@ def _recent(tables: Tables) -> Recent | None:
     months = tables["nowcast"].tail(6).filter(pl.col("reported_share") >= LEAST_REPORTED)
     if months.is_empty():
         return None
-    first, last = (month(date.fromisoformat(f"{months['month'][end]}-01")) for end in (0, -1))
+    first, last = (date.fromisoformat(f"{months['month'][end]}-01") for end in (0, -1))
     return Recent(
-        first if first == last else f"{first} to {last}",
+        period(first, last),
         int(months["reported"].sum()),
         float(months["nowcast_deaths"].sum()),
         float((months["std_error"] ** 2).sum()) ** 0.5,
@@ -177,7 +170,7 @@ def _nowcast_check(rule: Rule, tables: Tables) -> Finding:
     return Finding(
         id="nowcast_check",
         status=status,
-        headline=f"The allowance for late reports {verdict}: from {about(recent.reported)} recent deaths it estimated "
+        headline=f"The allowance for late reports {verdict}: it raised recent deaths from {about(recent.reported)} to "
         f"{about(recent.nowcast)}, and a later extract shows {about(recent.later)}.",
         detail=f"These are the deaths of {recent.period}. The later extract is taken as complete, so it should be "
         "taken a year or more on. A miss can also mean that reporting has sped up or slowed down.",
@@ -194,22 +187,23 @@ def _seasonality(tables: Tables, shown: Tables) -> Finding:
         return _untested("seasonality", "We could not measure the seasons.", why)
     (_, amplitude, error), (_, peak_day, _), (_, trend, trend_error) = tables["seasonality"].rows()
     peak = date(2000, 1, 1) + timedelta(peak_day)
-    part = "early" if peak.day <= 10 else "mid" if peak.day <= 20 else "late"
-    low, high = (_change(trend + z * trend_error, 1) for z in (-Z_95, Z_95))
+    part = "early " if peak.day <= 10 else "mid-" if peak.day <= 20 else "late "
+    excess = share(math.expm1(min(amplitude, 20)))
+    low, high = (_change(trend + z * trend_error) for z in (-Z_95, Z_95))
     return Finding(
         id="seasonality",
         status="info",
-        headline=f"Death rates peak in {part} {peak:%B}, about {_share(math.expm1(min(amplitude, 20)))} above average."
+        headline=f"Death rates peak in {part}{peak:%B}, {excess} above the year's average."
         if amplitude > CHANCE_AMPLITUDE * error
         else "No season stands out from chance in these deaths.",
-        detail=f"Age for age, the trend is {_change(trend, 1)} a year (95% range {low} to {high}). A shock in the "
+        detail=f"Age for age, the trend is {_change(trend)} a year (95% range {low} to {high}). A shock in the "
         "period distorts both. Seasons matter for staffing and as the baseline of a shock, and hardly for reserves.",
         table="seasonality",
     )
 
 
-def _change(log_ratio: float, decimals: int = 0) -> str:
-    return f"{math.expm1(min(log_ratio, 20)):+,.{decimals}%}".replace("-", "−")
+def _change(log_ratio: float) -> str:
+    return f"{math.expm1(min(log_ratio, 20)):+z,.1%}".replace("-", "−")
 
 
 def clearest_peak(level: pl.DataFrame) -> tuple[date, float, float, float] | None:
@@ -227,25 +221,28 @@ def _level(tables: Tables, shown: Tables) -> Finding:
     details = []
     if intervals < asked:
         details.append(
-            f"The curve has {count(intervals, 'piece')}, not the {asked:,} asked for ({figure(knots, 2)} knots a "
-            "year): some would have held too few deaths, or there would be too many. Start later for more detail."
+            f"The curve has fewer bends (knots) than asked for, {figure(knots, 2)} a year: "
+            f"{'the period is too long' if intervals == MOST_INTERVALS else 'there are too few deaths'} for more. "
+            "A later start may allow them."
         )
     if not converged:
-        headline = "The fit of the level of mortality did not converge, so no figures are given."
-        return _untested("level", headline, " ".join([*details, "Try fewer knots, or allow for fewer columns."]))
+        headline = "We could not fit a curve to the level of mortality through time, so no figures are given."
+        return _untested(
+            "level", headline, " ".join([*details, "The fit did not converge: try fewer bends or columns."])
+        )
     compared = tables["knots"].sort("bic")
     if compared.height > 1:
-        best = count(int(compared["knots_per_year"][0]), "knot", words=True)
+        best = count(int(compared["knots_per_year"][0]), "bend", words=True)
         details.append(
-            f"Of the {compared.height} curves compared, {best} a year best balances fit and simplicity (BIC)."
+            f"Of {spelt(compared.height)} curves, that with {best} a year best balances fit and simplicity (BIC)."
         )
     level = shown["level"].drop_nulls()
     if level.is_empty():
-        headline = "Too few deaths fall in each stretch of time to show the level of mortality. Try fewer knots."
+        headline = "There are too few deaths to show the level of mortality through time."
     elif peak := clearest_peak(level):
         day, multiplier, lower, upper = peak
         headline = f"Age for age, mortality peaked in {month(day)}, at {multiplier:.1f} times the period's average."
-        details.insert(0, f"The 95% range there is {lower:.1f} to {upper:.1f}. Fewer knots flatten a short peak.")
+        details.insert(0, f"The 95% range there is {lower:.1f} to {upper:.1f}. Fewer bends flatten a short peak.")
     else:
         headline = "Age for age, mortality was at no time clearly above the period's average."
     chart = "level" if level.height else None

@@ -137,4 +137,4 @@ def test_a_check_without_its_columns_is_not_tested():
     result = engine.run("survival", pl.DataFrame({"entry_age": [60] * 30, "exit_age": range(61, 91), "died": 1}))
 
     assert sum(not finding.tested for finding in result.findings) == 7
-    assert "Seven checks could not be made" in result.finding("data_quality").headline
+    assert "Seven more could not be made" in result.finding("data_quality").headline

@@ -193,4 +193,4 @@ def test_a_thin_start_takes_fewer_knots_and_says_so():
 
     # The generator has no trend, so the truth is 1 throughout.
     assert result.tables["level"]["multiplier"].median() == pytest.approx(1, abs=0.2)
-    assert "not the 140 asked for" in result.finding("level").detail
+    assert "fewer bends (knots) than asked for" in result.finding("level").detail

@@ -118,7 +118,7 @@ def test_only_the_law_that_made_the_lives_fits_them(law, status):
     result = run(lives, laws=[law, *TRUTH])
 
     assert result.finding("fit").status == status
-    assert "Makeham-Beard describes these lives best" in result.finding("law_choice").headline
+    assert "Makeham-Beard fits these deaths best" in result.finding("law_choice").headline
 
 
 def test_nothing_shared_shows_an_id_a_postcode_or_a_birth_date():

@@ -7,7 +7,9 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess
 import engine
 from engine import runner
 from engine.mortality.examples import annuity_extract
+from engine.mortality.graduation import valuation
 from engine.mortality.laws import LAWS
+from engine.simulation import Chunk, chunk_sizes
 from tests.engine.mortality.graduation.portfolios import EFFECTS, TRUTH, effect, estimates, integral, mu, portfolio, run
 
 SEX = {"sex=male": 0.5}
@@ -138,3 +140,17 @@ def test_dates_give_the_same_basis_as_the_ages_they_imply():
 
     for table, column in (("parameters", "estimate"), ("residuals", "expected"), ("actual_expected", "ratio")):
         assert by_date.tables[table][column].to_numpy() == pytest.approx(by_age.tables[table][column].to_numpy())
+
+
+def test_keeping_only_the_highest_draws_gives_the_quantile_of_them_all():
+    given = {"trials": 12_000, "ages": [65, 80], "start_age": 60}
+    prepared = runner.prepare("graduation", portfolio("gompertz", 3000), given)
+    fit, terms = prepared.work.model.fit(LAWS["gompertz"]), prepared.work.profile.terms
+    chunks = (Chunk(1, index, size) for index, size in enumerate(chunk_sizes(12_000, valuation.DRAWS_AT_ONCE)))
+    draws = np.hstack([valuation._drawn(fit, terms, np.array([65.0, 80]), 0.03, chunk) for chunk in chunks])
+
+    table = prepared.execute().tables["annuities"]
+
+    assert (table["annuity"] * (1 + table["mis_estimation"])).to_list() == pytest.approx(
+        np.quantile(draws, 0.995, axis=1)
+    )
