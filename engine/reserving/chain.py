@@ -88,7 +88,7 @@ def _sigma(triangle: Triangle, before: Floats, after: Floats, factors: Floats) -
     measured = freedom > 0
     squares = ratio((after - factors[..., None, :] * before) ** 2, before, positive)
     variances = ratio(squares.sum(axis=-2), freedom, measured)
-    for step in np.flatnonzero(~np.atleast_2d(measured).all(axis=0)[1:]) + 1:
+    for step in (np.flatnonzero(~np.atleast_2d(measured)[:, 1:].all(axis=0)) + 1).tolist():
         last, earlier = variances[..., step - 1], variances[..., max(step - 2, 0)]
         by_rule = np.minimum(last * ratio(last, earlier, earlier > 0), np.minimum(last, earlier))
         variances[..., step] = np.where(measured[..., step], variances[..., step], by_rule)

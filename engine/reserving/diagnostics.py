@@ -53,7 +53,7 @@ def _score_test(triangle: Triangle, means: Floats, term: Term) -> tuple[float, f
     response = (triangle.incremental - means)[cells] / root_weights
     if response @ response <= EXACT**2 * means[cells].sum():
         return None
-    factors = [(level, root_weights) for level in np.nonzero(cells)]
+    factors: list[Term] = [(level, root_weights) for level in np.nonzero(cells)]
     plain_squares, plain_rank, _ = _regress(response, factors)
     squares, rank, coefficients = _regress(response, [*factors, (term[0][cells], term[1][cells] * root_weights)])
     added, left = rank - plain_rank, len(response) - rank

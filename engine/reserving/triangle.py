@@ -72,7 +72,8 @@ class Triangle:
     @cached_property
     def known(self) -> Bools:
         """The increments that were seen. One blank amount hides two of them."""
-        return ~np.isnan(self.incremental.reshape(-1, *self.future.shape)[0])
+        first: Floats = self.incremental.reshape(-1, *self.future.shape)[0]
+        return ~np.isnan(first)
 
     @cached_property
     def latest_lag(self) -> Ints:

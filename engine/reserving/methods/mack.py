@@ -20,14 +20,24 @@ def fit_each(triangles: Sequence[Triangle], choices: Choices, _rng: np.random.Ge
     stacked = stack(triangles)
     chain = develop(stacked, choices)
     reserves = chain.ultimates - stacked.latest
-    errors = run_off_error(stacked, chain)
+    se, origin_se = run_off_error(stacked, chain)
+    one_year, origin_one_year = error_within(stacked, chain, stacked.periods_a_year)
     # Next year's estimate would use another window of link ratios, which the formula does not allow for.
-    one_year = error_within(stacked, chain, stacked.periods_a_year) if choices.last_n is None else ()
-    unmeasured = ~chain.measured.any(axis=-1) & reserves.any(axis=-1)
+    steady = choices.last_n is None
+    unmeasured = np.asarray(~chain.measured.any(axis=-1) & reserves.any(axis=-1))
     borrowed = ~chain.measured[:, 0] & (chain.sigma[:, 0] > 0) & stacked.future[-1, 1]
-    for at, figures in enumerate(zip(reserves, *errors, *one_year, strict=True)):
-        notes = (BORROWED,) if borrowed[at] else ()
-        yield CannotFitError(NO_SCATTER) if unmeasured[at] else Estimate(*figures, notes=notes)
+    for at in range(len(triangles)):
+        if unmeasured[at]:
+            yield CannotFitError(NO_SCATTER)
+        else:
+            yield Estimate(
+                reserves[at],
+                float(se[at]),
+                origin_se[at],
+                float(one_year[at]) if steady else None,
+                origin_one_year[at] if steady else None,
+                notes=(BORROWED,) if borrowed[at] else (),
+            )
 
 
 def run_off_error(triangle: Triangle, chain: Development) -> tuple[Floats, Floats]:

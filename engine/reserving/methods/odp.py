@@ -16,7 +16,7 @@ NEGATIVE = "The amounts at one lag or origin sum to less than zero, which this m
 def fit_each(triangles: Sequence[Triangle], _choices: Choices, _rng: np.random.Generator) -> Fits:
     models, first = fit_odps(triangles), triangles[0]
     means = np.array([model.means for model in models])
-    negative = (means < 0).any(axis=(1, 2))
+    negative = means.min(axis=(1, 2)) < 0
     means[negative] = 0
     to_come = means * first.future
     reserves = to_come.sum(axis=2)

@@ -101,7 +101,7 @@ def _residual_summary(triangle: Triangle, fit: OdpFit) -> pl.DataFrame:
     periods = np.array([origin, lag, origin + lag]) + triangle.periods * np.arange(len(axes))[:, None]
     groups, member = np.unique(periods.ravel(), return_inverse=True)
     actual, fitted, residual = (
-        np.bincount(member, np.tile(cells[known], len(axes)))
+        np.bincount(member, np.tile(cells[known], len(axes))).astype(float)
         for cells in (triangle.incremental, fit.means, fit.residuals)
     )
     axis, period = np.divmod(groups, triangle.periods)

@@ -92,7 +92,7 @@ def _share_error(share: float, squares: int) -> float:
 def _scores(figures: Floats) -> dict[str, Any]:
     estimate, se, outcome, _ = figures[:, np.isfinite(figures[0])]
     row: dict[str, Any] = {"squares": len(estimate), "failed": figures.shape[1] - len(estimate)}
-    scores = {}
+    scores: dict[str, tuple[float, float | None]] = {}
     if len(estimate):
         misses = estimate - outcome
         scores |= {"mean_estimate": _mean_and_error(estimate), "mean_outcome": _mean_and_error(outcome)}
