@@ -4,6 +4,7 @@ Coordinates are numbers, ISO dates on a date axis, or positions 0, 1, ... on an 
 All text is plain text.
 """
 
+import math
 from datetime import date
 from typing import Annotated, Any, Literal
 
@@ -20,20 +21,17 @@ MOST_POINTS = 3000
 
 
 def _listed(values: Any) -> Any:
-    listed = (
-        values.to_list()
-        if isinstance(values, pl.Series)
-        else values.tolist()
-        if isinstance(values, np.ndarray)
-        else values
-    )
-    # Only NaN differs from itself.
-    return [(value if value == value else None) if type(value) is float else _scalar(value) for value in listed]
+    listed = values.to_list() if isinstance(values, pl.Series) else values
+    listed = listed.tolist() if isinstance(listed, np.ndarray) else listed
+    return [value if type(value) is float and math.isfinite(value) else _scalar(value) for value in listed]
 
 
 def _scalar(value: Any) -> Any:
+    """As JSON can hold it. A figure that is not finite has no place on an axis."""
     plain = value.item() if isinstance(value, np.generic) else value
-    return plain.isoformat() if isinstance(plain, date) else plain if plain == plain else None
+    if isinstance(plain, float):
+        return plain if math.isfinite(plain) else None
+    return plain.isoformat() if isinstance(plain, date) else plain
 
 
 # Given as a list, a numpy array or a polars series; held as a list.

@@ -1,62 +1,34 @@
 """Where a chart's panels and words go, in pixels at a nominal width, for both renderers."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from app.render.scales import Scale, scale, shortened
-from engine.charts import Chart, Colour, Counts, Label, Panel, Yardstick
+from app.render import lettering, words
+from app.render.lettering import FONT, GAP, ROW, fitted, stride, wrapped
+from app.render.palette import MUTED
+from app.render.scales import Scale, scale
+from app.render.words import HEADROOM, Room, Words
+from engine.charts import Band, Bars, Chart, Heatmap, Label, Line, Mark, Panel, Points, Yardstick
 
-COLOURS: dict[Colour, str] = {
-    "navy": "#12436D",
-    "teal": "#28A197",
-    "plum": "#801650",
-    "orange": "#F46A25",
-    "grey": "#6B7A89",
-    "pale": "#7F96AD",
-    "ink": "#16202A",
-    "red": "#B3261E",
-    "amber": "#9A5B00",
-    "green": "#1B6E3C",
-}
-# Text needs more contrast than marks do.
-TEXT_COLOURS = COLOURS | {"teal": "#14756D", "orange": "#B8460B", "grey": "#55626F", "pale": "#55626F"}
-GRID, AXIS, MUTED = "#E9EDF1", "#B9C3CD", "#44515E"
-HEAT = (COLOURS["teal"], "#FFFFFF", "#C0558E")
-BAND_OPACITY, ZONE_OPACITY, FADED_OPACITY = 0.14, 0.11, 0.35
-
-WIDTH, PANEL_HEIGHT = 480, 230
-# As a share of the whole chart, since long labels can leave the plot too narrow for a legend.
-LEGEND_X = 0.03
-FONT, LETTER, ROW, GAP = 12, 6.5, 16, 5
-# From the foot of a panel: the axis title, then any rows of counts.
-TITLE_DROP, COUNTS_DROP = 24, 46
-
-
-@dataclass(frozen=True)
-class Words:
-    """Text at (`x`, `y`), as shares of the panel, moved by pixels. `anchor` is 0 at its left and 1 at its right."""
-
-    text: str
-    colour: str
-    x: float
-    y: float
-    right: float = 0
-    up: float = 0
-    anchor: float = 0.5
-
-    def span(self, width: float) -> tuple[float, float]:
-        size = LETTER * len(self.text)
-        left = self.x * width + self.right - self.anchor * size
-        return left, left + size
+# The screen stretches a chart to its card. Words must clear each other in the narrowest, half of an upright tablet.
+WIDTH, NARROWEST, PANEL_HEIGHT = 480, 350, 230
+# Past this many, only some of an upright axis's categories are named.
+MOST_ROWS = 50
+LONGEST_CATEGORY, LONGEST_SLANTED, TICK_DROP = 150, 120, 24
+SMALLEST_FONT = 7
 
 
 @dataclass(frozen=True)
 class Frame:
-    panel: Panel
+    marks: list[Mark]
     x: Scale
     y: Scale
     top: float
     height: float
     words: list[Words]
+    # For the texts of a heatmap.
+    cell_font: float
 
 
 @dataclass(frozen=True)
@@ -67,99 +39,133 @@ class Layout:
     height: float
 
 
-def lay_out(chart: Chart, full_width: float = WIDTH) -> Layout:
-    scales = [(scale(panel, "x"), scale(panel, "y")) for panel in chart.panels]
-    left = max(_left_margin(panel, y) for panel, (_, y) in zip(chart.panels, scales, strict=True))
-    width = full_width - left - 20
-    frames, top, overhang = [], 0.0, 0.0
-    for panel, (x, y) in zip(chart.panels, scales, strict=True):
-        top += 20 + 1.5 * ROW * panel.legend
-        height = max(PANEL_HEIGHT * panel.height, 20 * len(y.ticks) * bool(y.axis.categories))
-        words = _apart(_labels(panel, x, y, width), width, height)
-        overhang = max([overhang, *(text.span(width)[1] - width for text in words)])
-        rows = [mark for mark in panel.marks if isinstance(mark, Counts)]
-        words += [text for row, counts in enumerate(rows) for text in _counts(counts, row, x)]
-        if panel.x.title:
-            words.append(Words(shortened(panel.x.title, 70), MUTED, 0.5, 0, up=-TITLE_DROP - ROW / 2))
-        frames.append(Frame(panel, x, y, top, height, words))
-        top += height + (COUNTS_DROP + ROW * len(rows) if rows else TITLE_DROP + ROW * bool(panel.x.title) + 2)
-    return Layout(frames, left, max(20, overhang + 3 * GAP), top)
+def lay_out(chart: Chart, full_width: float = WIDTH, narrowest: float = NARROWEST) -> Layout:
+    panels = [_drawable(panel) for panel in chart.panels]
+    uprights = [_upright_axis(panel) for panel in panels]
+    left = max(_left_margin(panel, *upright) for panel, upright in zip(panels, uprights, strict=True))
+    levels = [_with_room_for_texts(panel, y, narrowest - left) for panel, (y, _) in zip(panels, uprights, strict=True)]
+    right = max(
+        _right_margin(panel, x, y, narrowest - left) for panel, x, (y, _) in zip(panels, levels, uprights, strict=True)
+    )
+    width, least = full_width - left - right, narrowest - left - right
+    frames, top = [], 0.0
+    for panel, level, (y, height) in zip(panels, levels, uprights, strict=True):
+        x, drop = _level_axis(level, least, left)
+        x_title = list(_x_title(panel.x.title, drop, left, least, narrowest))
+        counts = list(words.counts(panel, x, least, drop + ROW * len(x_title) + GAP))
+        room = Room(width, least, height, right)
+        labels = [*words.labels(panel, x, y, room), *words.legible_bar_texts(panel, x, y, room)]
+        legend_foot = max([GAP, *(label.above(height) for label in labels)]) + GAP
+        legend = words.legend(panel, left - GAP, narrowest - 2 * GAP, legend_foot)
+        top += max([HEADROOM, *(part.above(height) + 2 for part in (*labels, *legend))])
+        marks = [_legible(mark, room) for mark in panel.marks]
+        around = [*legend, *x_title, *counts, *_y_title(panel, height, left)]
+        frames.append(Frame(marks, x, y, top, height, [*labels, *around], _cell_font(marks, width, height)))
+        top += height + max([drop, *(ROW / 2 - part.up for part in (*x_title, *counts))]) + 2
+    return Layout(frames, left, right, top)
 
 
-def _left_margin(panel: Panel, y: Scale) -> float:
-    ticks = 0 if panel.y.hidden else max(map(len, y.ticks.values()), default=0)
-    names = max((len(shortened(mark.name, 20)) + 5.5 for mark in panel.marks if isinstance(mark, Counts)), default=0)
-    return max(LETTER * ticks + 16 + 22 * bool(panel.y.title), LETTER * names, 16)
-
-
-def _labels(panel: Panel, x: Scale, y: Scale, width: float) -> list[Words]:
-    labels = []
+def _drawable(panel: Panel) -> Panel:
+    """Without marks that have no place, and with something to see where a line or a band is a single point."""
+    marks: list[Mark] = []
     for mark in panel.marks:
-        if not isinstance(mark, Label | Yardstick) or not mark.text:
-            continue
-        text, colour = shortened(mark.text, 48), TEXT_COLOURS[mark.colour]
-        if isinstance(mark, Label):
-            right, up, anchor = {
-                "left": (-GAP - 2, 0, 1),
-                "right": (GAP + 2, 0, 0),
-                "above": (0, ROW - GAP + 2, 0.5),
-                "below": (0, GAP - ROW - 2, 0.5),
-                "centre": (0, 0, 0.5),
-            }[mark.side]
-            words = Words(text, colour, _within(x.share(mark.x)), _within(y.share(mark.y)), right, up, anchor)
-        else:
-            along = x if mark.axis == "x" else y
-            shares = [_within(along.share(at)) for at in (mark.at, mark.to) if at is not None]
-            if mark.axis == "x":
-                words = Words(text, colour, sum(shares) / len(shares), 1, up=ROW / 2 + 1)
-            elif mark.to is None:
-                words = Words(text, colour, 1, shares[0], up=ROW / 2 + 1, anchor=1)
-            else:
-                words = Words(text, colour, 0, max(shares), right=GAP, up=-ROW / 2 - 1, anchor=0)
-        labels.append(_inside(words, width))
-    return labels
+        match mark:
+            case Label(x=None) | Label(y=None) | Yardstick(at=None):
+                continue
+            case Line() if len(mark.x) == 1 or None in mark.y:
+                ys = [None, *mark.y, None]
+                lone = [at for at, y in enumerate(mark.y) if y is not None and ys[at] is None and ys[at + 2] is None]
+                dots = Points(x=[mark.x[at] for at in lone], y=[mark.y[at] for at in lone], colour=mark.colour, size=5)
+                marks += [dots] * bool(lone)
+            case Band() if len(mark.x) == 1:
+                marks.append(Line(x=mark.x * 2, y=mark.low + mark.high, colour=mark.colour, faded=True))
+        marks.append(mark)
+    return panel.model_copy(update={"marks": tuple(marks)})
 
 
-def _within(share: float) -> float:
-    return min(max(share, 0), 1)
+def _upright_axis(panel: Panel) -> tuple[Scale, float]:
+    """The y axis with the ticks that fit, and its height."""
+    y, rows = scale(panel, "y"), len(panel.y.categories)
+    fit = wrapped if rows <= MOST_ROWS / 3 else fitted
+    ticks = {at: fit(text, LONGEST_CATEGORY) for at, text in y.ticks.items()}
+    row = 2 * ROW if any("\n" in text for text in ticks.values()) else 20
+    height = max(PANEL_HEIGHT * panel.height, min(row * rows, (ROW - 1) * MOST_ROWS))
+    return _thinned(replace(y, ticks=ticks), height, [FONT + 2] * len(ticks)), height
 
 
-def _inside(words: Words, width: float) -> Words:
-    """Slide words into the panel. Those that name a line at its right end may run on into the margin."""
-    left, right = words.span(width)
-    room = 130 if words.anchor == 0 and words.x > 0.85 else 0
-    return replace(words, right=words.right + max(0, GAP - left) - max(0, right - width - room))
+def _level_axis(x: Scale, width: float, left: float) -> tuple[Scale, float]:
+    """The x axis with the ticks that fit, and the depth that they take. Names wrap or slant; figures are thinned."""
+    slot = width / max(len(x.axis.categories), 1)
+    are_figures = all(lettering.width(text) < 45 and any(map(str.isdigit, text)) for text in x.ticks.values())
+    if not x.axis.categories or are_figures:
+        return _thinned(x, width, [lettering.width(text) + 2 * GAP for text in x.ticks.values()]), TICK_DROP
+    ticks = {at: wrapped(text, slot - GAP) for at, text in x.ticks.items()}
+    if slot > LONGEST_SLANTED or not any("…" in text for text in ticks.values()):
+        return replace(x, ticks=ticks), TICK_DROP + ROW * any("\n" in text for text in ticks.values())
+    slant = math.sqrt(2)
+    ticks = {
+        at: fitted(text, min(LONGEST_SLANTED, slant * (left + slot * (at + 0.5) - 2 * GAP)))
+        for at, text in x.ticks.items()
+    }
+    slanted = _thinned(replace(x, ticks=ticks, slanted=True), width, [FONT * slant] * len(ticks))
+    return slanted, TICK_DROP + max(map(lettering.width, ticks.values())) / slant
 
 
-def _apart(labels: list[Words], width: float, height: float) -> list[Words]:
-    """Move each label to the nearest height at which it covers no earlier one."""
-    placed: list[Words] = []
-    for words in labels:
-        left, right = words.span(width)
-        taken = [
-            other.y * height + other.up
-            for other in placed
-            if other.span(width)[0] < right and left < other.span(width)[1]
-        ]
-        wanted = words.y * height + words.up
-        candidates = [max(wanted, ROW / 2), *(at + step for at in taken for step in (-ROW, ROW))]
-        free = [
-            at
-            for at in candidates
-            if ROW / 2 <= at <= height + ROW and all(abs(at - other) > ROW - 1 for other in taken)
-        ]
-        nearest = min(free, key=lambda at: abs(at - wanted), default=wanted)
-        placed.append(replace(words, up=words.up + nearest - wanted))
-    return placed
+def _thinned(along: Scale, length: float, sizes: list[float]) -> Scale:
+    """Every nth tick, so that none touches the next. Zero stays."""
+    places = list(along.ticks)
+    step = stride([along.share(at) * length for at in places], sizes)
+    step += -step % 5 if step > 5 else 0
+    first = places.index(0) % step if 0 in places else 0
+    return replace(along, ticks={at: along.ticks[at] for at in places[first::step]})
 
 
-def _counts(counts: Counts, row: int, x: Scale) -> list[Words]:
-    colour, up = TEXT_COLOURS[counts.colour], -COUNTS_DROP - ROW * (row + 0.5)
-    return [
-        Words(shortened(counts.name, 20), colour, 0, 0, right=-3.5 * LETTER, up=up, anchor=1),
-        *(
-            Words("–" if count is None else f"{count:,.0f}", colour, x.share(at), 0, up=up)
-            for at, count in zip(counts.x, counts.counts, strict=True)
-            if 0 <= x.share(at) <= 1
-        ),
-    ]
+def _with_room_for_texts(panel: Panel, y: Scale, room: float) -> Scale:
+    """The x axis. It starts further out where the texts of bars that point left would cover the categories."""
+    x = scale(panel, "x")
+    texts = (text for mark in panel.marks if isinstance(mark, Bars) for text in words.bar_texts(mark, x, y))
+    # Each text's place and width, as shares of the axis, with a fifth of the room set aside for the right margin.
+    needs = [(text.x, min(-text.span(0)[0] / (0.8 * room), 0.5)) for text in texts if text.anchor == 1]
+    start = x.start + (x.end - x.start) * min([0, *((at - size) / (1 - size) for at, size in needs)])
+    if x.axis.log or start == x.start:
+        return x
+    return scale(panel.model_copy(update={"x": x.axis.model_copy(update={"low": start, "high": x.end})}), "x")
+
+
+def _left_margin(panel: Panel, y: Scale, height: float) -> float:
+    ticks = 0 if panel.y.hidden else max(map(lettering.width, y.ticks.values()), default=0)
+    title = ROW * len(_y_title(panel, height, 0))
+    # The first tick of the x axis may stand half in this margin.
+    return max(5 * GAP, ticks + 3 * GAP + title + GAP * bool(title), words.counts_room(panel)[1] + GAP)
+
+
+def _right_margin(panel: Panel, x: Scale, y: Scale, room: float) -> float:
+    """Enough for the last tick, the texts of bars, and labels at the ends of lines."""
+    ticks = [(x.share(at), lettering.width(text) / 2) for at, text in x.ticks.items() if not x.axis.categories]
+    needs = (room - (room - size - 2) / at for at, size in (*ticks, *words.reaches(panel, x, y)) if at > 0)
+    return max(4 * GAP, min(max(needs, default=0), room / 2))
+
+
+def _x_title(title: str, drop: float, left: float, width: float, full_width: float) -> Iterator[Words]:
+    for row, line in enumerate(wrapped(title, full_width - 2 * GAP).splitlines()):
+        half = lettering.width(line) / 2 + GAP
+        centre = min(max(left + width / 2, half), full_width - half)
+        yield Words(line, MUTED, 0.5, 0, right=centre - left - width / 2, up=-drop - ROW * (row + 0.5))
+
+
+def _y_title(panel: Panel, height: float, left: float) -> list[Words]:
+    lines = wrapped(panel.y.title, height + 2 * HEADROOM - GAP).splitlines()
+    return [Words(line, MUTED, 0, 0.5, right=10 - left + ROW * row, upright=True) for row, line in enumerate(lines)]
+
+
+def _cell_font(marks: list[Mark], width: float, height: float) -> float:
+    """The largest size at which a heatmap's texts fit their cells."""
+    rows = [row for mark in marks if isinstance(mark, Heatmap) for row in mark.texts if row]
+    sizes = (FONT * (width / len(row) - 3) / max(1, *map(lettering.width, row)) for row in rows)
+    return min(FONT, height / max(len(rows), 1) - 2, *sizes)
+
+
+def _legible(mark: Mark, room: Room) -> Mark:
+    """Texts too small to read are left to the chart's table."""
+    crowded = isinstance(mark, Heatmap) and _cell_font([mark], room.width, room.height) < SMALLEST_FONT
+    return mark.model_copy(update={"texts": ()}) if crowded else mark

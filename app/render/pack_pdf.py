@@ -13,8 +13,8 @@ from matplotlib.ft2font import FT2Font
 from app import resources
 from app.render import pack_appendices, pack_findings
 from app.render.blocks import Block, bullets, columns, heading, link, page_break, stack, status, table, text
+from app.render.lettering import FONT_FILE, shortened
 from app.render.pack_findings import item_status, judged_status
-from app.render.scales import shortened
 from app.render.trail import Trail
 from app.review import summary
 from app.review.dossier import Dossier, Item, Test
@@ -24,8 +24,7 @@ from engine import wording
 from engine.findings import USES
 
 ON_FIRST_PAGE, LONGEST_LINE = 4, 220
-FOLDER = resources.folder("static") / "pack"
-FONTS = (FOLDER / "Inter-Regular.otf", Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf")
+FONTS = (FONT_FILE, Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf")
 NO_LETTER = "□"
 
 
@@ -44,7 +43,7 @@ def pack_pdf(trail: Trail) -> bytes:
         "body": [block for block in body if block],
     }
     folders: Any = [str(font.parent) for font in FONTS]
-    template = (FOLDER / "pack.typ").read_bytes()
+    template = (resources.folder("static") / "pack" / "pack.typ").read_bytes()
     return typst.compile(template, sys_inputs={"pack": _settable(pack)}, ignore_system_fonts=True, font_paths=folders)
 
 

@@ -9,7 +9,6 @@ from typing import Any, Literal
 from engine import wording
 from engine.charts import Axis, Band, Bars, Label, Line, Panel, Points, Yardstick
 
-LONGEST_TEXT = 30
 Side = Literal["x", "y"]
 
 
@@ -21,6 +20,7 @@ class Scale:
     start: float
     end: float
     ticks: dict[float, str]
+    slanted: bool = False
 
     def share(self, value: Any) -> float:
         """How far along the axis a coordinate lies."""
@@ -29,6 +29,9 @@ class Scale:
             at, start, end = math.log(max(at, 1e-300)), math.log(start), math.log(end)
         return (at - start) / (end - start)
 
+    def holds(self, value: Any) -> bool:
+        return -1e-9 <= self.share(value) <= 1 + 1e-9
+
 
 def number(value: Any) -> float:
     if value is None:
@@ -36,26 +39,23 @@ def number(value: Any) -> float:
     return date.fromisoformat(value).toordinal() if isinstance(value, str) else float(value)
 
 
-def shortened(text: str, most: int = LONGEST_TEXT) -> str:
-    text = " ".join(wording.printable(text).split())
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 def scale(panel: Panel, side: Side) -> Scale:
     axis: Axis = getattr(panel, side)
     if axis.categories:
         ends = (-0.5, len(axis.categories) - 0.5)
-        every = math.ceil(len(axis.categories) / 30)
-        names = {float(at): shortened(name) for at, name in enumerate(axis.categories) if at % every == 0}
+        names = {float(at): name for at, name in enumerate(axis.categories)}
         return Scale(axis, *(ends if side == "x" else ends[::-1]), names)
     start, end = _extent(panel, side, axis)
     if axis.format == "date":
+        start, end = max(start, date.min.toordinal()), min(end, date.max.toordinal())
         return Scale(axis, start, end, _date_ticks(start, end))
-    ticks = axis.ticks or (_log_ticks(start, end) if axis.log else _round_ticks(start, end))
-    slack = 1e-9 * (end - start)
-    largest = max(abs(start), abs(end))
-    texts = {tick: _tick_text(tick, axis, largest) for tick in ticks if start - slack <= tick <= end + slack}
-    return Scale(axis, start, end, texts)
+    ticks = axis.ticks or (_log_ticks(start, end) if axis.log and end > 5 * start else _round_ticks(start, end))
+    low, high = (start * (1 - 1e-9), end * (1 + 1e-9)) if axis.log else _widened(start, end, 1e-9)
+    return Scale(axis, start, end, _tick_texts([tick for tick in sorted(ticks) if low <= tick <= high], axis))
+
+
+def _widened(low: float, high: float, share: float) -> tuple[float, float]:
+    return low - share * (high - low), high + share * (high - low)
 
 
 def _coordinates(panel: Panel, side: Side) -> Iterator[list[Any]]:
@@ -66,7 +66,7 @@ def _coordinates(panel: Panel, side: Side) -> Iterator[list[Any]]:
             case Band():
                 yield mark.x if side == "x" else mark.low + mark.high
             case Bars() if mark.horizontal == (side == "x"):
-                room_for_text = 1.18 if mark.texts else 1
+                room_for_text = 1.12 if mark.texts and not mark.horizontal else 1
                 yield [0, *(length * room_for_text for length in mark.length if length is not None)]
             case Bars():
                 yield [number(at) + half * mark.width for at in mark.at for half in (-0.5, 0.5)]
@@ -84,10 +84,13 @@ def _extent(panel: Panel, side: Side, axis: Axis) -> tuple[float, float]:
     known = [forward(at) for at in map(number, values) if at > 0 or (not axis.log and at <= 0)] or [0, 1]
     low = min(known) if axis.low is None else forward(number(axis.low))
     high = max(known) if axis.high is None else forward(number(axis.high))
-    if high <= low:
-        return back(low - 1), back(low + 1)
-    pad = 0.04 * (high - low)
-    return back(low - pad * (axis.low is None and low != 0)), back(high + pad * (axis.high is None))
+    if high - low <= 1e-12 * abs(low):
+        # One value sets no scale. Days, logarithms and whole numbers such as ages have a natural step.
+        is_whole = low == 0 or (axis.format == "number" and low.is_integer() and abs(low) < 1e4)
+        step = 1 if axis.log or axis.format == "date" or is_whole else abs(low) / 4
+        return back(low - step * (axis.low is None and low != 0)), back(low + step)
+    below, above = _widened(low, high, 0.04)
+    return back(below if axis.low is None and low != 0 else low), back(above if axis.high is None else high)
 
 
 def _round_ticks(start: float, end: float) -> list[float]:
@@ -118,11 +121,25 @@ def _date_ticks(start: float, end: float) -> dict[float, str]:
     }
 
 
-def _tick_text(value: float, axis: Axis, largest: float) -> str:
+def _tick_texts(ticks: list[float], axis: Axis) -> dict[float, str]:
+    """With as many figures as tell them apart."""
+    largest = max(map(abs, ticks), default=0)
+    for digits in range(3 if axis.format == "one_in" else 5, 17):
+        texts = {tick: _tick_text(tick, axis, abs(tick) if axis.log else largest, digits) for tick in ticks}
+        if len(set(texts.values())) == len(texts):
+            break
+    return texts
+
+
+def _tick_text(value: float, axis: Axis, size: float, digits: int) -> str:
+    """`size` decides the form, so that the ticks of an axis share one."""
     if axis.format == "percent":
-        return wording.percent(value, 5)
-    if axis.format == "one_in":
-        return f"1 in {wording.figure(value)}"
-    if (value if axis.log else largest) >= 1e5 and value:
-        return wording.money(value, "¤", 5).replace("¤", "")
-    return wording.figure(value, 6)
+        return f"{_tick_text(100 * value, Axis(), 100 * size, digits)}%"
+    if value and not 1e-5 <= size < 1e13:
+        mantissa, power = f"{value:.{digits - 1}e}".split("e")
+        text = f"{mantissa.rstrip('0').rstrip('.')}e{int(power)}".replace("-", "−")
+    elif value and size >= 1e5:
+        text = wording.money(value, "¤", digits).replace("¤", "")
+    else:
+        text = wording.figure(value, digits)
+    return f"1 in {text}" if axis.format == "one_in" else text

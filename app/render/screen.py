@@ -4,11 +4,14 @@ import html
 import json
 import math
 from datetime import date
+from itertools import groupby
 from typing import Any
 
-from app.render import layout
-from app.render.layout import COLOURS, Frame, Words
-from app.render.scales import Scale, shortened
+from app.render import layout, palette
+from app.render.lettering import FONT, fitted
+from app.render.palette import COLOURS
+from app.render.scales import Scale
+from app.render.words import LONGEST_NAME, Words
 from engine.charts import Band, Bars, Chart, Heatmap, Line, Mark, Points, Yardstick
 
 Json = dict[str, Any]
@@ -22,12 +25,13 @@ def figure(chart: Chart) -> Json:
     page: Json = {
         "height": plan.height,
         "margin": {"l": plan.left, "r": plan.right, "t": 0, "b": 0, "autoexpand": False},
-        "font": {"family": "Inter, system-ui, sans-serif", "size": layout.FONT, "color": layout.MUTED},
+        "font": {"family": "Inter, system-ui, sans-serif", "size": FONT, "color": palette.MUTED},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "barmode": "overlay",
         "hovermode": "closest",
         "dragmode": False,
+        "showlegend": False,
         "annotations": [],
         "shapes": [],
     }
@@ -37,24 +41,14 @@ def figure(chart: Chart) -> Json:
         top, foot = 1 - frame.top / plan.height, 1 - (frame.top + frame.height) / plan.height
         page[f"xaxis{suffix}"] = _axis(frame.x) | {"anchor": f"y{suffix}", "showgrid": False, "showline": True}
         page[f"yaxis{suffix}"] = _axis(frame.y) | {"anchor": f"x{suffix}", "domain": [foot, top]}
-        page[f"legend{suffix}"] = {
-            "orientation": "h",
-            "xref": "container",
-            "x": layout.LEGEND_X,
-            "y": top + 16 / plan.height,
-            "yanchor": "bottom",
-        }
         page["annotations"] += [_annotation(words, suffix) for words in frame.words]
-        if frame.panel.y.title:
-            title = Words(shortened(frame.panel.y.title, 40), layout.MUTED, 0, 0.5, right=10 - plan.left)
-            page["annotations"].append(_annotation(title, suffix) | {"textangle": -90})
-        for mark in frame.panel.marks:
+        for mark in frame.marks:
             if isinstance(mark, Yardstick):
                 page["shapes"].append(_shape(mark, suffix))
             else:
-                place = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "legend": f"legend{suffix}"}
+                place = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
                 traces += [place | trace for trace in _traces(mark, frame)]
-    return {"data": traces, "layout": page | {"showlegend": any(panel.legend for panel in chart.panels)}}
+    return {"data": traces, "layout": page}
 
 
 def key_text(key: Any) -> str:
@@ -64,7 +58,7 @@ def key_text(key: Any) -> str:
 
 def _text(text: str) -> str:
     """plotly reads its labels as markup."""
-    return html.escape(text, quote=False)
+    return html.escape(text, quote=False).replace("\n", "<br>")
 
 
 def _axis(scale: Scale) -> Json:
@@ -79,12 +73,12 @@ def _axis(scale: Scale) -> Json:
         "tickvals": ticks,
         "ticktext": [_text(text) for text in scale.ticks.values()],
         "ticklabelstandoff": 4,
-        "tickangle": 0,
+        "tickangle": -45 * scale.slanted,
         "hoverformat": {"percent": ".1%", "date": "%Y-%m-%d"}.get(axis.format, ",.4~r"),
         "visible": not axis.hidden,
         "showgrid": not axis.categories,
-        "gridcolor": layout.GRID,
-        "linecolor": layout.AXIS,
+        "gridcolor": palette.GRID,
+        "linecolor": palette.AXIS,
         "zeroline": False,
         "ticks": "",
         "fixedrange": True,
@@ -104,6 +98,9 @@ def _annotation(words: Words, suffix: str) -> Json:
         "xanchor": {0: "left", 0.5: "center", 1: "right"}[words.anchor],
         "yanchor": "middle",
         "showarrow": False,
+        "borderpad": 0,
+        "borderwidth": 0,
+        "textangle": -90 * words.upright,
     }
 
 
@@ -120,35 +117,27 @@ def _shape(mark: Yardstick, suffix: str) -> Json:
     colour = COLOURS[mark.colour]
     if mark.to is None:
         return place | {"type": "line", "line": {"color": colour, "width": 1.5, "dash": "4px,3px"}}
-    return place | {"type": "rect", "fillcolor": colour, "opacity": layout.ZONE_OPACITY, "line": {"width": 0}}
+    shading = {"fillcolor": colour, "opacity": palette.ZONE_OPACITY, "line": {"width": 0}}
+    return place | shading | {"type": "rect", "layer": "below"}
 
 
-def _traces(mark: Mark, frame: Frame) -> list[Json]:
+def _traces(mark: Mark, frame: layout.Frame) -> list[Json]:
     if isinstance(mark, Heatmap):
         return [_heatmap(mark)]
     if not isinstance(mark, Line | Band | Points | Bars):
         return []
     colour = COLOURS[mark.colour]
-    named = {
-        "name": _text(shortened(mark.name)),
-        "showlegend": frame.panel.legend and bool(mark.name),
-        "hoverinfo": "x+y+text" + "+name" * bool(mark.name),
-    }
+    named: Json = {"name": _text(fitted(mark.name, LONGEST_NAME)), "hoverinfo": "x+y+text" + "+name" * bool(mark.name)}
     if isinstance(mark, Points | Bars) and mark.keys:
-        named |= {"hovertext": [_text(key) for key in mark.keys], "customdata": mark.keys}
+        named |= {"hovertext": [_text(fitted(key, layout.NARROWEST)) for key in mark.keys], "customdata": mark.keys}
     match mark:
         case Line():
             line = {"color": colour, "width": 1.5 if mark.dashed else 2.2, "shape": "hv" if mark.step else "linear"}
             line["dash"] = "5px,4px" if mark.dashed else "solid"
-            opacity = layout.FADED_OPACITY if mark.faded else 1
+            opacity = palette.FADED_OPACITY if mark.faded else 1
             return [named | {"mode": "lines", "x": mark.x, "y": mark.y, "line": line, "opacity": opacity}]
         case Band():
-            known = [row for row in zip(mark.x, mark.low, mark.high, strict=True) if None not in row]
-            x, low, high = zip(*known, strict=True) if known else ((), (), ())
-            line = {"width": 0, "shape": "hv" if mark.step else "linear"}
-            edge = {"mode": "lines", "x": x, "line": line, "hoverinfo": "skip"}
-            fill = {"fill": "tonexty", "fillcolor": _tint(colour, layout.BAND_OPACITY)}
-            return [edge | {"y": low, "showlegend": False}, named | edge | fill | {"y": high}]
+            return _band(mark)
         case Points():
             symbol = "x" if mark.shape == "cross" else mark.shape
             marker = {"color": colour, "size": mark.size, "symbol": symbol, "opacity": 0.8 if len(mark.x) > 60 else 1}
@@ -157,10 +146,20 @@ def _traces(mark: Mark, frame: Frame) -> list[Json]:
             x, y = (mark.length, mark.at) if mark.horizontal else (mark.at, mark.length)
             day = 86_400_000 if frame.x.axis.format == "date" else 1
             bars = {"type": "bar", "x": x, "y": y, "orientation": "h" if mark.horizontal else "v"}
-            texts = {"text": [_text(text) for text in mark.texts], "textposition": "outside", "constraintext": "none"}
-            return [
-                named | bars | texts | {"width": mark.width * day, "marker": {"color": colour}, "cliponaxis": False}
-            ]
+            return [named | bars | {"width": mark.width * day, "marker": {"color": colour}}]
+
+
+def _band(mark: Band) -> list[Json]:
+    """Two edges for each unbroken stretch, since plotly would fill across a gap."""
+    edge = {"mode": "lines", "line": {"width": 0, "shape": "hv" if mark.step else "linear"}, "hoverinfo": "skip"}
+    red, green, blue = bytes.fromhex(COLOURS[mark.colour][1:])
+    fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},{palette.BAND_OPACITY})"}
+    edges = []
+    for known, rows in groupby(zip(mark.x, mark.low, mark.high, strict=True), key=lambda row: None not in row):
+        if known:
+            x, low, high = zip(*rows, strict=True)
+            edges += [edge | {"x": x, "y": low}, edge | fill | {"x": x, "y": high}]
+    return edges
 
 
 def _heatmap(mark: Heatmap) -> Json:
@@ -170,17 +169,13 @@ def _heatmap(mark: Heatmap) -> Json:
         "customdata": [[key_text(key) for key in row] for row in mark.keys],
         "zmin": mark.low,
         "zmax": mark.high,
-        "colorscale": list(zip((0, 0.5, 1), layout.HEAT, strict=True)),
+        "colorscale": list(zip((0, 0.5, 1), palette.HEAT, strict=True)),
         "showscale": False,
         "xgap": 1,
         "ygap": 1,
         "hoverinfo": "x+y+z",
         "text": [[_text(text) for text in row] for row in mark.texts],
         "texttemplate": "%{text}" if mark.texts else "",
-        "textfont": {"color": COLOURS["ink"], "size": layout.FONT},
+        # With no size, plotly fits the texts to their cells.
+        "textfont": {"color": COLOURS["ink"]},
     }
-
-
-def _tint(colour: str, opacity: float) -> str:
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red},{green},{blue},{opacity})"
