@@ -14,13 +14,13 @@ def copula(df: float | None) -> str:
     """In full, for a detail. `df` None is the Gaussian."""
     if df is None:
         return "a Gaussian copula"
-    degrees = wording.figure(df, 2)
+    degrees = wording.figure(round(df, 1))
     return f"a t copula with {degrees} degree{'s' * (degrees != '1')} of freedom"
 
 
 def copula_tag(df: float | None) -> str:
     """For brackets, after plain words have said what it means: "t, 4 df"."""
-    return "Gaussian" if df is None else f"t, {wording.figure(df, 2)} df"
+    return "Gaussian" if df is None else f"t, {wording.figure(round(df, 1))} df"
 
 
 def correlation(rho: float) -> str:

@@ -1,27 +1,19 @@
 """The dependence and proxy studies, beside plain pandas, scipy and statsmodels scripts that do the same work."""
 
 import tempfile
-from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 import engine
 from engine.capital import examples, ranks, tails
 from engine.simulation import Job
 from tests.benchmarks.timing import Comparison, best_time
 from tests.engine.capital import plain
+from tests.engine.capital.plain import daily_history
 
 MONTHLY, PROXY = examples.HISTORY_PARAMS, {**examples.SCENARIO_PARAMS, "scr": 1000}
-
-
-def daily_history(rows, factors):
-    rng = np.random.default_rng(1)
-    levels = (rng.standard_normal((factors, rows)) + rng.standard_normal(rows)).cumsum(axis=1).round(3)
-    dates = [date(1990, 1, 1) + timedelta(days) for days in range(rows)]
-    return pl.DataFrame({"date": dates, **{f"f{index}": column for index, column in enumerate(levels)}})
 
 
 def envelopes():

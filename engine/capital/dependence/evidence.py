@@ -103,6 +103,10 @@ class Evidence:
         counted = wording.count(periods, self.period) if periods else f"no {self.period}"
         return f"{'on' if self.period == 'day' else 'in'} {counted}"
 
+    def both(self, how: str, periods: int) -> str:
+        """What the pair "were": "both very bad in 17 months", "never both very good"."""
+        return f"both very {how} {self.during(periods)}" if periods else f"never both very {how}"
+
     def when(self, day: Any) -> str:
         month = wording.month(day)
         return {"month": month, "quarter": month, "year": str(day.year)}.get(self.period, str(day))

@@ -102,7 +102,7 @@ def _copula_choice(run: Evidence) -> Finding:
     missed = "; the one tested has no such clustering" * (grade != "green" and run.params.reference != "t")
     headline = f"History {verdict} a model in which extreme moves in {both} cluster{missed}."
     if grade == "green" and t["df"] >= MOST_DF:
-        headline = f"History shows no sign of tail dependence: extreme moves in {both} do not cluster."
+        headline = f"History shows no sign of tail dependence, that is, of extreme moves in {both} clustering."
     best = f"The best fit of its kind is {words.copula(t['df'])}{', the most tried,' * (t['df'] >= MOST_DF)}"
     if run.params.reference == "t":
         next_step = " The copula under test is a t already, so this sets no light."

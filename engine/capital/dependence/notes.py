@@ -43,8 +43,9 @@ def _add_on(run: Evidence) -> Finding:
     base = f"the {words.correlation(seen['base_rho'])} {'fitted' if run.is_fitted else 'assumed'}"
     headline = f"There is too little history to match a correlation to {run.worst}."
     if seen["matching_rho"] is not None:
+        matching = "Without clustering, matching" if run.reference == "t" else "Matching"
         headline = (
-            f"Both risks were very bad {run.during(run.tested['joint_count'])}. Matching that needs a correlation of "
+            f"The two risks were {run.both('bad', run.tested['joint_count'])}. {matching} that needs a correlation of "
             f"{words.correlation(seen['matching_rho'])}, against {base}."
         )
     return Finding(
@@ -80,7 +81,7 @@ def _stability(run: Evidence) -> Finding:
 
 def bad_and_good(run: Evidence) -> str:
     good = run.row("tail_curve", tail="lower", level=run.params.tested_level)["joint_count"]
-    return f"both very bad {run.during(run.tested['joint_count'])}, and both very good {run.during(good)}"
+    return f"{run.both('bad', run.tested['joint_count'])}, and {run.both('good', good)}"
 
 
 def _lopsidedness(run: Evidence) -> Finding:

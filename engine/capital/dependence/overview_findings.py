@@ -23,7 +23,7 @@ def all_pairs(run: Evidence) -> Finding:
     top, among = pairs.row(0, named=True), wording.count(pairs.height, "pair", words=True)
     status, standing_out = rule.grade(top["adjusted_p"]), int((pairs["adjusted_p"] < rule["amber"]).sum())
     both = f"{in_words(top['factor_1'])} and {in_words(top['factor_2'])}"
-    counts = f"were both very bad {run.during(top['joint_count'])}, against {about(top['expected_count'])} expected"
+    counts = f"were {run.both('bad', top['joint_count'])}, against {about(top['expected_count'])} expected"
     headline = f"No pair of risks goes wrong together more than chance allows, among the {among} tested."
     if status != "green":
         which = "one stands out:" if standing_out <= 1 else f"{wording.spelt(standing_out)} stand out. Above all,"

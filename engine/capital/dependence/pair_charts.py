@@ -20,7 +20,7 @@ FULL_COLOUR = 4
 # More factors than this leave no room for figures in the cells, or for names down the side.
 MOST_WITH_FIGURES, MOST_WITH_NAMES = 8, 32
 # The letters that fit along the foot of a heat map, and in each half of a pair's label.
-FOOT_LETTERS, HALF_LABEL = 45, 14
+FOOT_LETTERS, HALF_LABEL = 45, 22
 
 
 def all_pairs(run: Evidence, finding: Finding) -> Iterator[Chart]:
@@ -64,7 +64,7 @@ def all_pairs(run: Evidence, finding: Finding) -> Iterator[Chart]:
             subtitle=f"The {wording.spelt(most.height)} most surprising of {among}; some gaps arise by chance",
             summary=finding.headline,
             table="all_pairs",
-            panels=(_moves(most, Axis(title=across), "Expected", "What happened"),),
+            panels=(_moves(most, Axis(title=across, low=0), "Expected", "What happened"),),
         )
 
 
@@ -117,8 +117,9 @@ def _moves(most: pl.DataFrame, across: Axis, before: str, after: str) -> Panel:
     rows, values = list(range(most.height)), most[:, 2:].to_numpy()
     labels = (", ".join(shorten(in_words(name), HALF_LABEL) for name in pair) for pair in most[:, :2].rows())
     room = np.ptp(values) / 10 or 0.01
+    low = values.min() - room if across.low is None else across.low
     return Panel(
-        x=across.model_copy(update={"low": float(values.min() - room), "high": float(values.max() + room)}),
+        x=across.model_copy(update={"low": float(low), "high": float(values.max() + room)}),
         y=Axis(categories=tuple(labels)),
         marks=(
             *(Line(x=ends, y=[at, at], colour="grey") for at, ends in enumerate(values)),

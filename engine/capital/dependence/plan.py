@@ -56,4 +56,4 @@ def seconds(params: DependenceParams, plan: Plan) -> float:
     history = factors**2 * (1e-4 + 5e-8 * rows) + 6e-8 * rows * max(min(params.window, rows - params.window), 0)
     envelope = params.trials * (1e-6 + 1.2e-8 * rows)
     prices = 3 * seconds_to_simulate(plan.link.model, params.scr_trials) if plan.link and plan.link.model.proxy else 0
-    return 0.05 + repairing + history + 1.5e-7 * rows * math.sqrt(rows) + envelope + prices
+    return 0.05 + repairing + history + 5e-8 * rows * math.sqrt(rows) + envelope + prices

@@ -29,7 +29,7 @@ def priced(run: Evidence, finding: Finding) -> Finding:
             detail += f" The matrix then needs repair, which leaves the pair at {words.correlation(repaired)}."
         if finding.id == "tail_fit" and finding.status == "green":
             detail += " The gap that this prices may be chance alone."
-        elif run.params.amount(row["change"]) is not None and (finding.id == "add_on" or row["change"] > 0):
+        elif finding.id == "tail_fit" and (run.params.amount(row["change"]) or 0) > 0:
             finding = finding.model_copy(
                 update={"headline": f"{finding.headline} Allowing for this {_moves(run, row['change'])}."}
             )

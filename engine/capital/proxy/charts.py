@@ -24,7 +24,7 @@ FLAGS = {
 }
 MOST_DRIVERS = 8
 # The letters that fit in a bar's label.
-LABEL = 28
+LABEL = 44
 
 
 def describe(params: ProxyParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:

@@ -192,9 +192,10 @@ def _scenario_words(run: Evidence, row: Row) -> str:
         odds = f"about 1 year in {_rounded(1 / chance)} is as bad or worse"
     if not depth:
         remote = "The model holds these moves to be impossible."
+    elif depth > 1e-9:
+        remote = f"No simple portfolio would find it rarer than 1 in {_rounded(1 / depth)}."
     else:
-        rare = f"1 in {_rounded(1 / depth)}" if depth > 1e-9 else "under 1 in a billion"
-        remote = f"The longest odds for any simple portfolio are {rare}."
+        remote = "Some portfolios would find it rarer than 1 in a billion."
     return f"{name} {'gains' if loss < 0 else 'loses'} {run.money(abs(loss))}: {odds}. {remote}"
 
 

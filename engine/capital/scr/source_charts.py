@@ -7,7 +7,6 @@ from engine.capital.scr.evidence import Evidence, Row, in_sentence, move
 from engine.capital.words import size
 from engine.charts import Axis, Bars, Chart, Colour, Panel, Yardstick
 from engine.findings import Finding
-from engine.reading.cells import shorten
 
 MOST_FACTORS = 8
 # Moves rarer than this are drawn at the edge.
@@ -15,7 +14,7 @@ RAREST = 1e6
 
 
 def _labels(factors: Sequence[Row]) -> tuple[str, ...]:
-    return tuple(wording.sentence_case(shorten(factor["label"], 28)) for factor in factors)
+    return tuple(wording.sentence_case(factor["label"]) for factor in factors)
 
 
 def _which(run: Evidence) -> str:

@@ -1,10 +1,12 @@
 """The slow, obvious way to each figure, in pandas, scipy and statsmodels: the tests' peer and the benchmarks'."""
 
 import math
+from datetime import date, timedelta
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import statsmodels.api as sm
 from scipy import integrate, optimize, special, stats
 from statsmodels.stats.correlation_tools import corr_nearest
@@ -114,7 +116,7 @@ def dependence(path, flip, transform, window=24, trials=5000):
 
 
 def proxy(path, convention, scr, factors):
-    """All but the sample sizes, the findings and the charts."""
+    """Every table, but no check of the results' basis, no findings and no charts."""
     assert convention == "loss"
     data = pd.read_csv(path)
     assert data.scenario.is_unique
@@ -124,6 +126,9 @@ def proxy(path, convention, scr, factors):
         [breach & (distance > 5 * 1.4826 * distance.median()), breach], ["outlier", "breach"], "ok"
     )
     data["direction"] = np.select([data.error < 0, data.error > 0], ["understated", "overstated"], "exact")
+    data["region"] = np.select(
+        [(data.proxy - scr).abs() <= scr / 4, data.proxy.abs() <= scr / 4], ["capital", "origin"], "other"
+    )
     capital = data[(data.proxy - scr).abs() <= scr / 4]
     fit = {}
     for region, rows in {"all": data, "origin": data[data.proxy.abs() <= scr / 4], "capital": capital}.items():
@@ -137,6 +142,7 @@ def proxy(path, convention, scr, factors):
             "mean_high": test.confidence_interval().high,
             "bias_p": test.pvalue,
             "max_abs_error": rows.error.abs().max(),
+            "sd_error": rows.error.std(),
             "breaches": (rows.error.abs() > 0.05 * scr).sum(),
         }
     centred = data[factors] - data[factors].mean()
@@ -144,11 +150,25 @@ def proxy(path, convention, scr, factors):
     terms |= {f"{first}*{second}": centred[first] * centred[second] for first, second in combinations(factors, 2)}
     fitted = ((name, sm.OLS(data.error, sm.add_constant(columns)).fit()) for name, columns in terms.items())
     worst = [set(data[name].nlargest(math.ceil(len(data) / 10)).index) for name in ("heavy", "proxy")]
+    near = sm.OLS(capital.error, sm.add_constant(capital.proxy - scr)).fit(cov_type="HC3", use_t=True)
+    allowance = 2.575829**2 * near.mse_resid / (2 * scr)
+    error, (low, high) = near.params.const - allowance, near.conf_int().loc["const"] - allowance
+    power = {}
+    for region, row in fit.items():
+        significant, likely = stats.t.ppf([0.995, 0.8], row["n"] - 1) * row["sd_error"] / math.sqrt(row["n"])
+        power[region] = max(scr * (0.01 if region == "origin" else 0.02), significant) + likely
     return {
         "scatter": data,
         "fit": fit,
         "trend": sm.OLS(data.error, sm.add_constant(data.proxy)).fit(cov_type="HC3", use_t=True),
-        "near_scr": sm.OLS(capital.error, sm.add_constant(capital.proxy - scr)).fit(cov_type="HC3", use_t=True),
+        "scr_error": (near.params.const, allowance, error, low, high, scr - error),
+        "sample_size": [
+            math.ceil(math.log(0.05) / math.log(0.95)),
+            # The trials that it takes to see one more breach, 19 times in 20.
+            stats.nbinom.ppf(0.95, breach.sum() + 1, 0.05) + breach.sum() + 1,
+            max(10, math.ceil((3.241516 * fit["capital"]["sd_error"] / (0.02 * scr)) ** 2)),
+        ],
+        "power": power,
         "ranking": [
             stats.spearmanr(data.heavy, data.proxy).statistic,
             stats.kendalltau(data.heavy, data.proxy).statistic,
@@ -156,3 +176,10 @@ def proxy(path, convention, scr, factors):
         ],
         "drivers": {name: (line.rsquared, line.f_pvalue, line.rsquared_adj) for name, line in fitted},
     }
+
+
+def daily_history(rows, factors):
+    rng = np.random.default_rng(1)
+    levels = (rng.standard_normal((factors, rows)) + rng.standard_normal(rows)).cumsum(axis=1).round(3)
+    dates = [date(1990, 1, 1) + timedelta(days) for days in range(rows)]
+    return pl.DataFrame({"date": dates, **{f"f{index}": column for index, column in enumerate(levels)}})

@@ -44,18 +44,16 @@ def test_every_figure_equals_scipys_and_statsmodels(tmp_path):
 
     for row in tables["fit"].to_dicts():
         assert {name: row[name] for name in peer["fit"]["all"]} == pytest.approx(peer["fit"][row["region"]])
-    trend, near = peer["trend"], peer["near_scr"]
+    trend = peer["trend"]
     assert tables["trend"].row(0)[1:4] == pytest.approx((trend.params.proxy, trend.bse.proxy, trend.pvalues.proxy))
-    allowance = 2.575829**2 * near.mse_resid / 2000
-    error, (low, high) = near.params.const - allowance, near.conf_int().loc["const"] - allowance
-    assert tables["scr_error"].row(0)[1:] == pytest.approx(
-        (near.params.const, allowance, error, low, high, 1000 - error)
-    )
+    assert tables["scr_error"].row(0)[1:] == pytest.approx(peer["scr_error"])
+    assert tables["sample_size"]["required"].to_list() == peer["sample_size"]
+    assert dict(tables["power"].rows()) == pytest.approx(peer["power"])
     assert tables["ranking"]["value"].to_list() == pytest.approx(peer["ranking"])
     assert tables["drivers"]["term"].to_list() == sorted(peer["drivers"], key=lambda term: -peer["drivers"][term][2])
     for term, r2, p_value, _ in tables["drivers"].rows():
         assert (r2, p_value) == pytest.approx(peer["drivers"][term][:2], abs=1e-8)
-    for column in ("flag", "direction"):
+    for column in ("flag", "direction", "region"):
         assert tables["scatter"][column].to_list() == peer["scatter"][column].to_list()
 
 
