@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from statistics import mode
 
 from engine.reading.grid import OPENING_ROWS
@@ -17,7 +17,7 @@ _TITLE_WITH_COMMAS = re.compile(r"[^\W\d][^,;|\t]*(, [^,;|\t]*)+")
 
 
 def find_separator(opening: str) -> str:
-    lines = [line for line in io.StringIO(opening, newline=None) if line.strip()][:OPENING_ROWS]
+    lines = list(islice(filter(str.strip, io.StringIO(opening, newline=None)), OPENING_ROWS))
     if not lines:
         return _NO_SEPARATOR
     merits = {separator: _merit(lines, separator) for separator in SEPARATORS}

@@ -49,8 +49,10 @@ def open_grids(source: Any, limits: Limits, wanted: Wanted = bool) -> Grids:
             unpacked_size(source, limits, wanted)
         else:
             _unpacked_size(file, name, limits, wanted)
+        size = file.seek(0, io.SEEK_END)
         file.seek(0)
-        data = file.read()
+        # Without a size, a file that has been looked into is copied twice.
+        data = file.read(size)
     if isinstance(source, NamedFile):
         return Grids(name, source.sha256, _grids(data, name, limits, wanted))
     with ThreadPoolExecutor(1) as pool:
