@@ -7,8 +7,9 @@ from engine.axes import round_up
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Label, Line, Mark, Panel, Yardstick
 from engine.findings import Finding
 from engine.reserving.catalogue import IN_A_SENTENCE, TITLES
-from engine.reserving.reserve_test.findings import BIAS, Row, passed, pooled, range_fault
+from engine.reserving.reserve_test.findings import Row, passed, pooled, range_fault
 from engine.reserving.reserve_test.params import ReserveTestParams
+from engine.reserving.reserve_test.rules import BIAS
 from engine.reserving.reserve_test.tables import LEVELS
 from engine.reserving.reserve_test.words import setting, world_of
 from engine.study import Tables

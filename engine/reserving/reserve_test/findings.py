@@ -6,39 +6,15 @@ from typing import Any
 import polars as pl
 
 from engine import wording
-from engine.findings import NOISE_REACH, Finding, PassMark, Rule, Status
+from engine.findings import NOISE_REACH, Finding, Status
 from engine.reserving.catalogue import IN_A_SENTENCE, find
 from engine.reserving.reserve_test.params import ReserveTestParams
+from engine.reserving.reserve_test.rules import BIAS, CALIBRATION, TAIL
 from engine.reserving.reserve_test.tables import ALL, LEVELS, chance_of_as_many
 from engine.reserving.reserve_test.words import setting, world_of
 from engine.study import Tables
 
 Row = dict[str, Any]
-BIAS = Rule(
-    id="bias",
-    measure="Average error in the reserve",
-    template="Red if the reserve is out by over {red:.1%} on average and amber if by over {amber:.1%}, where chance "
-    "cannot explain it.",
-    marks=(PassMark(name="amber", value=0.02, looser="higher"), PassMark(name="red", value=0.05, looser="higher")),
-)
-TAIL = Rule(
-    id="tail",
-    measure="How often the 1-in-200 level is passed",
-    template="Amber if a true 1 in 200 would be passed this often with a chance under {amber:.1%}. Red if that chance "
-    "is under {red:.1%} and at least {rate:.1%} of outcomes pass it.",
-    marks=(
-        PassMark(name="amber", value=0.05, looser="lower"),
-        PassMark(name="red", value=0.01, looser="lower"),
-        PassMark(name="rate", value=0.01, looser="higher"),
-    ),
-)
-CALIBRATION = Rule(
-    id="calibration",
-    measure="Largest gap between stated and found chances",
-    template="Amber if the gap is more than chance gives 1 time in 20. Red if it is over {red:.1%} and more than "
-    "chance gives 1 time in 100.",
-    marks=(PassMark(name="red", value=0.10, looser="higher"),),
-)
 FEWEST_SQUARES = 200
 KS_AT_1_PERCENT = 1.63
 SHARED_YEARS = (

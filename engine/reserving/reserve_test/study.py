@@ -3,9 +3,10 @@
 from engine.reserving.reading.file import options
 from engine.reserving.reading.squares import SQUARES
 from engine.reserving.reserve_test.charts import describe
-from engine.reserving.reserve_test.findings import BIAS, CALIBRATION, TAIL, judge
+from engine.reserving.reserve_test.findings import judge
 from engine.reserving.reserve_test.params import ReserveTestParams
 from engine.reserving.reserve_test.plan import prepare, seconds
+from engine.reserving.reserve_test.rules import RULES
 from engine.reserving.reserve_test.tables import compute
 from engine.reserving.reserve_test.words import world_of
 from engine.study import Live, Study, Tables, TableSpec
@@ -47,7 +48,7 @@ STUDY = Study(
         "detail": TableSpec("Claim detail against the chain ladder", simulated=("rmsep", "chain_ladder_rmsep")),
         "world": TableSpec("What the methods were tested on"),
     },
-    rules=(BIAS, TAIL, CALIBRATION),
+    rules=RULES,
     money_in="squares",
     inputs=(SQUARES,),
     live=(Live("methods"), Live("lognormal_on")),
