@@ -140,12 +140,13 @@ def _tail(say: Words) -> Chart:
             marks.append(
                 Label(x=asked, y=height, text=text, colour="orange", side="left" if column == "upper" else "right")
             )
+    span = f"{lower} to {upper}" if lower != upper else f"about {estimate}"
     threshold = say.size(say.tables["tail_threshold"].row(0, named=True), "threshold")
     return Chart(
         id="tail",
         title=f"The worst {say.nouns} are too extreme for any fit: {estimate} may be far too low"
         if row["at_bound"]
-        else f"On the worst {say.nouns} alone, the {say.target} is {lower} to {upper}",
+        else f"On the worst {say.nouns} alone, the {say.target} is {span}",
         subtitle=f"A generalised Pareto curve through the {say.periods(row['excesses'])} above {threshold}",
         summary=f"The best estimate is {estimate}. The band holds the values that the data cannot rule out, with 95% "
         "confidence, if the tail has this form. It widens as events get rarer.",

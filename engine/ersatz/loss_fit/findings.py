@@ -174,7 +174,8 @@ def _tail(say: Words) -> Finding:
 
     row = say.tables["tail"].row(0, named=True)
     estimate, lower, upper = (say.size(row, column) for column in ("percentile", "lower", "upper"))
-    headline = f"On the worst {say.nouns} alone, the {say.target} is about {estimate}, and could be {lower} to {upper}."
+    doubt = f"and could be {lower} to {upper}" if lower != upper else "with little room for doubt"
+    headline = f"On the worst {say.nouns} alone, the {say.target} is about {estimate}, {doubt}."
     details = [
         f"{wording.sentence_case(above)}, and a generalised Pareto curve was fitted to those.",
         f"The range is a 95% interval, if the {say.period}s are independent and alike.",

@@ -51,7 +51,7 @@ class Tail:
             percentiles = self._percentiles(alphas[:, None], thetas * scales, scales)
             best = np.nanargmax(sides * percentiles, axis=-1, keepdims=True)
             centres = np.take_along_axis(grids, best, axis=-1)
-        return np.asarray(np.take_along_axis(percentiles, best, axis=-1)[..., 0])
+        return np.take_along_axis(percentiles, best, axis=-1)[..., 0]
 
     def _percentiles(self, alphas: Floats, shapes: Floats, scales: Floats) -> Floats:
         """u + σ(a^−ξ − 1)/ξ, with a = alpha / share."""
@@ -79,4 +79,4 @@ class Tail:
         """mean ln(1 + θx) / θ."""
         blocks = np.array_split(thetas, min(len(thetas), 1 + len(thetas) * len(self.excesses) // BLOCK))
         mean_logs = np.concatenate([np.log1p(np.outer(block, self.excesses)).mean(axis=1) for block in blocks])
-        return np.where(thetas == 0, self.excesses.mean(), mean_logs / thetas)
+        return np.asarray(np.where(thetas == 0, self.excesses.mean(), mean_logs / thetas))
