@@ -29,7 +29,8 @@ def cell_text(value: Any, labels: Mapping[Any, str] | None = None) -> str:
             )
             return ", ".join(parts) or "none"
         case list() | tuple():
-            return ", ".join(cell_text(part, labels) for part in value) or "none"
+            between = "; " if any(isinstance(part, Mapping | list | tuple) for part in value) else ", "
+            return between.join(cell_text(part, labels) for part in value) or "none"
     return str(value)
 
 

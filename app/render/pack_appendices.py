@@ -142,7 +142,7 @@ def _provenance(review: Dossier, test: Test, number: int) -> Block:
             stack(
                 f"{source.name}, {wording.count(source.rows, 'row')}",
                 text(f"SHA-256 {source.sha256}", "code"),
-                text(" ".join(source.notes), "muted"),
+                text(" ".join(source.notes), "muted") if source.notes else None,
             ),
         )
         for source in run.sources.values()

@@ -107,9 +107,11 @@ def _within(share: float) -> float:
 
 
 def _inside(words: Words, room: Room) -> Words:
+    """Slid into the panel. Words at a line's end would then cover it, so they are cut to the margin instead."""
+    if _ends_a_line(words):
+        return replace(words, text=fitted(words.text, (1 - words.x) * room.least + room.right - words.right))
     left, right = words.span(room.width)
-    edge = room.width + room.right * _ends_a_line(words)
-    return replace(words, right=words.right + min(max(0, GAP - left), edge - right))
+    return replace(words, right=words.right + min(max(0, GAP - left), room.width - right))
 
 
 def _clear_of(placed: list[Words], words: Words, room: Room) -> Words:

@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from app.render import layout, lettering, screen, spreadsheets
 from app.render.scales import scale
 from app.render.svg import drawn, svg
-from engine import charts, registry
+from engine import axes, charts, registry
 from tests.examples import example_result
 
 MARKUP = "<b>$x$ & #box</b>"
@@ -69,6 +69,15 @@ def test_an_axis_holds_its_points_and_has_ticks(values, log):
 
     assert 2 <= len(set(along.ticks.values())) == len(along.ticks) <= 12
     assert all(0 <= along.share(value) <= 1 for value in values if value is not None and (value > 0 or not log))
+
+
+@pytest.mark.parametrize("value", [0, 5, -0.004, 1e17])
+def test_round_limits_give_one_value_room(value):
+    low, high = axes.round_limits(value, value)
+
+    assert low <= value < high
+    assert high - low >= abs(value) / 2
+    assert axes.round_up(abs(value)) >= abs(value)
 
 
 def test_labels_at_one_spot_are_moved_apart():
