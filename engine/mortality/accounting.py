@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from engine import wording
 from engine.arrays import Bools, Floats, Ints
@@ -56,12 +58,12 @@ class Calendar:
     exit: Ints
     payments: Payments
 
-    def by_day(self, days: Ints, weights: Floats | None = None) -> Ints:
+    def by_day(self, days: Ints, weights: Floats | None = None) -> NDArray[Any]:
         """Totals for each day, from the eve of the window to its last."""
         eve = self.first_day - 1
         return np.bincount(np.subtract(days, eve, dtype=np.intp), weights, self.last_day - eve + 1)
 
-    def in_view(self, weights: Floats | None = None) -> Ints:
+    def in_view(self, weights: Floats | None = None) -> NDArray[Any]:
         """Totals on each of those days over the rows with entry < day <= exit."""
         return from_the_end(self.by_day(self.exit, weights) - self.by_day(self.entry, weights))
 

@@ -39,7 +39,6 @@ def row_accounting(accounting: pl.DataFrame) -> Chart:
         text = "under 10" if number is None else f"{number:,}" if exact else about(number)
         colour: Colour = "navy" if reason == "used" else "orange" if reason in FAULTS else "grey"
         bars.append(Bars(at=[position], length=[number or 0], colour=colour, horizontal=True, texts=(text,)))
-    x = Axis(title="Rows", low=0, high=1.6 * max(10, *(number or 0 for number in rows.values())))
     reasons = Axis(categories=tuple(sentence_case(REASON_WORDS[reason]) for reason in rows))
     return Chart(
         id="rows",
@@ -48,5 +47,5 @@ def row_accounting(accounting: pl.DataFrame) -> Chart:
         summary="Any orange bars are faults. Second pensions, and rows outside the ages or period studied, are not.",
         table="row_accounting",
         finding="rejected_rows",
-        panels=(Panel(x=x, y=reasons, marks=tuple(bars)),),
+        panels=(Panel(x=Axis(title="Rows", low=0), y=reasons, marks=tuple(bars)),),
     )

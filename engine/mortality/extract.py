@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -68,6 +68,10 @@ class Extract:
     table: "Table"
     levels: "Memory[Groups]" = field(default_factory=lambda: Memory(Limits.columns))
     windows: "Memory[Experience]" = field(default_factory=lambda: Memory(1))
+    # The timeline's last reading of this file beside its other extracts.
+    timelines: Memory[Any] = field(default_factory=lambda: Memory(1))
+    # Stands for this file in another's memory, without keeping it alive.
+    token: object = field(default_factory=object)
 
     @property
     def rows(self) -> int:

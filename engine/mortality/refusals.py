@@ -123,7 +123,9 @@ def check_losses(ledger: Ledger, params: ExtractParams) -> None:
 
 def _commonest(ledger: Ledger, lost: Ints) -> str:
     causes = {
-        (f"{FAULT_WORDS[reason]} ({accounting.REASONS[reason]})", column): np.intersect1d(rows, lost)
+        (f"{FAULT_WORDS[reason]} ({accounting.REASONS[reason]})", column): np.intersect1d(
+            rows, lost, assume_unique=True
+        )
         for (reason, column), rows in ledger.reasons.taken.items()
         if reason in FAULT_WORDS
     }

@@ -7,10 +7,10 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from engine.arrays import Bools, Floats, Ints
 from engine.mortality.dates import YEAR
@@ -36,7 +36,7 @@ def _in_days(ages: Ints | Floats) -> TypeGuard[Ints]:
     return ages.dtype.kind == "i"
 
 
-def from_the_end(net_exits: Ints | Floats) -> Ints:
+def from_the_end(net_exits: NDArray[Any]) -> NDArray[Any]:
     """Totals over those with entry < step <= exit, from the exits less entries at each step of the last axis.
 
     In calendar time the latest lives were born last and so weigh least: summing from there keeps the precision.

@@ -18,6 +18,7 @@ from engine.mortality.examples import annuity_extract
 from engine.mortality.experience import experience
 from engine.mortality.graduation.cox import cox
 from engine.mortality.params import ExtractParams
+from tests.benchmarks.survival import peak_memory
 from tests.benchmarks.timing import Comparison, best_time
 
 LIVES, EXTRACT_DATE, FACTORS, START_AGE = 1_000_000, date(2025, 12, 31), ["sex", "region"], 60
@@ -32,12 +33,6 @@ lives <- read.csv(commandArgs(TRUE)[1], colClasses = c("factor", "factor", "nume
 formula <- Surv(entry, exit, died) ~ sex + region
 seconds <- system.time(fit <- {fit})[["elapsed"]]
 cat(seconds, coef(fit)[["sexM"]])
-"""
-# VmHWM is Linux's peak for this process alone; getrusage would report the parent's if that were larger.
-PEAK_MEMORY = f"""
-import sys, engine
-engine.run("graduation", sys.argv[1], extract_date="{EXTRACT_DATE}", factors={FACTORS})
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 
@@ -110,8 +105,7 @@ def ten_million(extract, path):
         for copy in range(10):
             extract.with_columns(pl.col("id", "postcode") + str(copy)).write_csv(file, include_header=not copy)
     start = time.perf_counter()
-    kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, path]))
-    note = f"Peak memory {kilobytes / 1e6:.2f} GB, {'within' if kilobytes < 6e6 else 'PAST'} the limit of 6."
+    note = peak_memory("graduation", path, 6, extract_date=EXTRACT_DATE, factors=FACTORS)
     return Comparison("graduation: a CSV of 10M lives", time.perf_counter() - start, 30, note=note)
 
 
@@ -126,5 +120,8 @@ def comparisons():
             for added in ("region", "pension"):
                 seconds = timed_after(study(data, ["sex"]), study(data, ["sex", added]), 2)
                 yield Comparison(f"graduation: adding {added} to sex, for 1M {layout}", seconds, 1)
+        interest = count(0.01, 0.001)
+        seconds = best_time(lambda: study(dated, ["sex", "pension"])({"interest": next(interest)}))
+        yield Comparison("graduation: a new interest rate, for 1M lives", seconds, 0.2)
         if sys.platform == "linux":
             yield ten_million(extract, Path(folder, "dated.csv"))

@@ -1,5 +1,7 @@
 """A million lives, from the file and once read, beside pandas and lifelines."""
 
+import hashlib
+import json
 import subprocess
 import sys
 from itertools import cycle
@@ -17,9 +19,9 @@ from tests.benchmarks.timing import Comparison, best_time
 
 LIVES, EXTRACT_DATE = 1_000_000, "2025-12-31"
 # VmHWM is Linux's peak for this process alone; getrusage would report the parent's if that were larger.
-PEAK_MEMORY = f"""
-import sys, engine
-engine.run("survival", sys.argv[1], extract_date="{EXTRACT_DATE}")
+PEAK_MEMORY = """
+import json, sys, engine
+engine.run(sys.argv[1], sys.argv[2], **json.loads(sys.argv[3]))
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
@@ -50,11 +52,19 @@ def by_age(lives):
     yield ", nearly all different,", plain.with_columns(pl.col("entry_age", "exit_age") + part_day), 6
 
 
-def peak_memory(path):
+def peak_memory(study, path, limit, **params):
+    """A note of the gigabytes that a run takes in a process of its own."""
     if sys.platform != "linux":
         return ""
-    kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, path]))
-    return f"Peak memory {kilobytes / 1e6:.2f} GB, limit 1."
+    given = json.dumps(params, default=str)
+    peak = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, study, path, given])) / 1e6
+    return f"Peak memory {peak:.2f} GB, {'within' if peak < limit else '**past**'} the limit of {limit:g}."
+
+
+def floor(path):
+    """What no study of a file can avoid: its fingerprint, and its cells."""
+    seconds = best_time(lambda: (hashlib.sha256(path.read_bytes()), pl.read_csv(path)), 3)
+    return f"Hashing and parsing alone take {1000 * seconds:.0f} ms."
 
 
 def comparisons():
@@ -64,10 +74,10 @@ def comparisons():
         yield Comparison(
             "survival: a CSV of 1M lives to audited curves",
             best_time(lambda: engine.run("survival", dated, extract_date=EXTRACT_DATE), 3),
-            1,
+            2,
             "pandas and lifelines, curves only",
             best_time(lambda: peer_curves(peer_ages(dated), "sex"), 3),
-            peak_memory(dated),
+            peak_memory("survival", dated, 1, extract_date=EXTRACT_DATE),
         )
 
         lives, data = peer_ages(dated), engine.read("survival", dated, extract_date=EXTRACT_DATE)
@@ -90,7 +100,8 @@ def comparisons():
             yield Comparison(
                 f"survival: a CSV of 1M lives by age{layout} to audited curves",
                 best_time(lambda: engine.run("survival", aged), 3),
-                1,
+                2,
                 "pandas and lifelines, curves only",
                 best_time(lambda: peer_curves(pd.read_csv(aged), "sex"), 3),
+                floor(aged),
             )

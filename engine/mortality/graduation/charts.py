@@ -59,7 +59,7 @@ def _rates(params: GraduationParams, tables: Tables, findings: Findings) -> Char
         title=f"The {law} curve could not be fitted" if None in tables["models"]["aic"].head(1) else title,
         subtitle="Deaths per year lived, all lives together, on a log scale",
         summary=f"{fit.headline} The band is a 95% range for each observed rate. Ages are pooled until they hold ten "
-        "deaths, and each line is the average over the lives in view at that age.",
+        "deaths, and each line is the average over the lives of that age.",
         table="crude_rates",
         finding="fit",
         panels=(Panel(x=_age_axis(age), y=y, marks=tuple(marks), legend=not rates.is_empty()),),

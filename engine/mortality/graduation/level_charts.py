@@ -9,12 +9,12 @@ from engine.findings import Finding
 from engine.mortality.graduation.findings import against, judged_weight
 from engine.mortality.graduation.params import GraduationParams
 from engine.mortality.risk_sets import Z_95
-from engine.mortality.words import factor_name, group_name, shortened
+from engine.mortality.words import factor_name, group_name
 from engine.study import Tables
 from engine.wording import figure, sentence_case
 
 MOST_ROWS = 12
-LONGEST_ROW = 28
+LONGEST_FACTOR = 16
 MULTIPLES = (0.01, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 10, 100)
 
 
@@ -24,8 +24,9 @@ def _row_name(factor: str, level: str | None) -> str:
     if factor == "pension_band":
         return f"Pension {group_name(level or '')}"
     # The level is what tells the rows apart, so a long factor's name gives way to it.
-    said = "1 s.d. more" if level is None else shortened(group_name(level), LONGEST_ROW // 2 + 2)
-    return f"{sentence_case(shortened(factor_name(factor), LONGEST_ROW - len(said) - 2))}: {said}"
+    name = factor_name(factor)
+    name = name if len(name) <= LONGEST_FACTOR else name.split()[0][:LONGEST_FACTOR]
+    return f"{sentence_case(name)}: {'1 s.d. more' if level is None else group_name(level)}"
 
 
 def factors(_params: GraduationParams, tables: Tables, findings: Mapping[str, Finding]) -> Chart:

@@ -19,7 +19,7 @@ from engine.wording import count, sentence_case
 # A curve fades where fewer than this are at risk.
 FEW = 30
 MOST_CURVE_CHARTS = 3
-LONGEST_LABEL = 20
+LONGEST_LABEL = 24
 # Where the upper and the lower of two curves are named: the survival, the edge of the band, and the side.
 BESIDE: tuple[tuple[float, str, Literal["left", "right"]], ...] = ((0.7, "upper", "right"), (0.5, "lower", "left"))
 Findings = dict[str, Finding]

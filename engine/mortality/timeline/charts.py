@@ -50,6 +50,12 @@ def _period(dates: pl.Series) -> str:
     return period(dates[0], dates[-1]) if len(dates) else "in the period studied"
 
 
+def _with_room(dates: pl.Series, room: float) -> Axis:
+    """With this share added on the right, for names."""
+    first, last = dates[0], dates[-1]
+    return Axis(format="date", low=first, high=last + (last - first) * room + timedelta(1))
+
+
 def _timeline(params: TimelineParams, tables: Tables, shock: Finding) -> Chart:
     curve, worst = tables["hazard_curve"], tables["shock"].filter(shock.is_weakness)
     late = curve["nowcast_hazard"].count() > 0
@@ -61,11 +67,8 @@ def _timeline(params: TimelineParams, tables: Tables, shock: Finding) -> Chart:
         curve = curve.filter(pl.col("date") > curve["date"][-1] - 10 * YEAR)
     drawn = [line for line in LINES if curve[line[0]].count()]
     marks = [mark for line in drawn for mark in _line(curve, *line, at_peak=late and worst.height > 0)]
-    x = Axis(format="date")
     if drawn:
-        first, last = curve["date"][0], curve["date"][-1]
-        # Room on the right for the lines' names.
-        x = Axis(format="date", low=first, high=last + (last - first) * 0.3 + timedelta(1))
+        x = _with_room(curve["date"], 0.3)
     else:
         x = Axis(low=0, high=1, hidden=True)
         marks.append(Label(x=0.5, y=0.5, text="Too few deaths to draw without revealing them", side="centre"))
@@ -205,5 +208,5 @@ def _level(tables: Tables, finding: Finding) -> Chart:
         f"ten deaths, or under {percent(LEAST_REPORTED)} reported, are left out.",
         table="level",
         finding="level",
-        panels=(Panel(x=Axis(format="date"), y=Axis(low=0, high=top), marks=marks),),
+        panels=(Panel(x=_with_room(level["date"], 0.17), y=Axis(low=0, high=top), marks=marks),),
     )

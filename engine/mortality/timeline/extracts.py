@@ -10,7 +10,7 @@ import numpy as np
 from engine import wording
 from engine.arrays import Ints
 from engine.errors import InputError
-from engine.mortality import accounting, factors, refusals
+from engine.mortality import accounting, factors, identity, refusals
 from engine.mortality.accounting import Ledger
 from engine.mortality.columns import DEAD
 from engine.mortality.dates import NEVER, as_date, day_number
@@ -41,6 +41,14 @@ class Work:
 
 
 def prepare(params: TimelineParams, loaded: Loaded) -> Work:
+    """Remembered, so that a slider never accounts for the files again."""
+    files = tuple((role, file.token) for role, file in loaded.items())
+    key = files, params.model_dump_json(exclude={"bandwidth_days", "knots_per_year"})
+    work: Work = loaded["extract"].timelines.recall(key, lambda: _prepare(params, loaded))
+    return work
+
+
+def _prepare(params: TimelineParams, loaded: Loaded) -> Work:
     _ask(params, loaded)
     assert params.extract_date
     extract, extract_day = loaded["extract"], day_number(params.extract_date)
@@ -141,8 +149,9 @@ def _require_one_portfolio(older: Ledger, newer: Ledger, older_day: int) -> None
     """A death that is in one extract is in the next. Matched on dates, since systems renumber their members."""
     (born, died), (born_since, died_since) = _deaths(older), _deaths(newer)
     recent = died >= older_day - delay.LONGEST
-    found = np.isin((died * NEVER + born)[recent], died_since * NEVER + born_since)
-    if len(found) >= ENOUGH_TO_MATCH and found.mean() < 0.5:
+    sought = (died * NEVER + born)[recent]
+    found = identity.rows_among(sought, died_since * NEVER + born_since)
+    if len(sought) >= ENOUGH_TO_MATCH and len(found) < len(sought) / 2:
         raise InputError(
             f"Most of the recent deaths in {older.extract.name} are not in {newer.extract.name}, which was taken "
             "after it. They must be extracts of one portfolio, with the dead kept on file."

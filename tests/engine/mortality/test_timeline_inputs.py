@@ -138,3 +138,16 @@ def test_shared_counts_are_in_tens_and_none_is_under_ten():
     for column in counts:
         assert column.count()
         assert ((column % 10 == 0) & (column >= 10)).all()
+
+
+def test_a_run_remembers_nothing_of_another_later_extract():
+    main = engine.read("mortality-timeline", book(THEN))
+    dates = {"extract_date": THEN, "later_extract_date": TODAY, "study_start": "2023-01-01"}
+    later = book(TODAY)
+
+    whole, most = (
+        engine.run("mortality-timeline", {"extract": main, "later": file}, **dates).tables["nowcast"]["later_deaths"]
+        for file in (later, later.head(later.height * 9 // 10))
+    )
+
+    assert most.sum() < whole.sum()

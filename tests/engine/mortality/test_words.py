@@ -80,4 +80,5 @@ def test_levels_of_a_factor_with_a_long_name_can_be_told_apart():
 
     rows = next(chart for chart in result.charts if chart.id == "factors").panels[0].y.categories
 
-    assert len({row[:28] for row in rows}) == 4
+    assert len(set(rows)) == 4
+    assert max(map(len, rows)) < 45
