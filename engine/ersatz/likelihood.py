@@ -80,6 +80,14 @@ def _lognormal(losses: Floats) -> LognormalCurve:
     return LognormalCurve(fits.lognormal(losses, adjusted=False).logs)
 
 
+def _logistic_draws(rng: np.random.Generator, size: tuple[int, int], _shape: float) -> Floats:
+    """ln(1/u − 1), in place: `rng.logistic` takes several times as long."""
+    odds = rng.random(size)
+    np.reciprocal(odds, out=odds)
+    odds -= 1
+    return np.log(odds, out=odds)
+
+
 @dataclass(frozen=True)
 class Curve:
     title: str
@@ -93,7 +101,7 @@ class Curve:
     # Whether the law of its distance from a sample depends on the shape.
     shape_matters: bool = False
     # Longer histories are judged against samples of this length, rescaled.
-    longest_sample: int = 128
+    longest_sample: int = 100
 
 
 CURVES: dict[str, Curve] = {
@@ -120,13 +128,7 @@ CURVES: dict[str, Curve] = {
     "normal": Curve(
         "Normal", "normal_mle", symmetric.normal, lambda rng, size, _: rng.standard_normal(size), positive=False
     ),
-    "logistic": Curve(
-        "Logistic",
-        "logistic_mle",
-        symmetric.logistic,
-        lambda rng, size, _: np.log(1 / rng.random(size) - 1),
-        positive=False,
-    ),
+    "logistic": Curve("Logistic", "logistic_mle", symmetric.logistic, _logistic_draws, positive=False),
     "t4": Curve(
         "Student t4",
         "t4_mle",
