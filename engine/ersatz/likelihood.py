@@ -81,7 +81,7 @@ def _lognormal(losses: Floats) -> LognormalCurve:
 
 
 def _logistic_draws(rng: np.random.Generator, size: tuple[int, int], _shape: float) -> Floats:
-    """ln(1/u − 1), in place: `rng.logistic` takes several times as long."""
+    """ln(1/u − 1), in place: `rng.logistic` takes twice as long."""
     odds = rng.random(size)
     np.reciprocal(odds, out=odds)
     odds -= 1
