@@ -47,7 +47,7 @@ class Params(BaseModel):
         None, title="Currency", description="A three-letter code such as GBP. Give the unit too, to price findings."
     )
     scale: Annotated[Scale | None, Control(labels=UNITS)] = Field(
-        None, title="Money is in", description="The unit of the amounts in the file and the settings."
+        None, title="Unit of money", description="The unit of the amounts in the file and the settings."
     )
     seed: Annotated[int, EXPERT] = Field(
         DEFAULT_SEED, ge=0, lt=2**53, title="Random seed", description="The same seed gives the same numbers."

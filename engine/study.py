@@ -127,6 +127,8 @@ class Study(Generic[P, Work]):
     tables: Mapping[str, TableSpec]
     rules: tuple[Rule, ...]
     inputs: tuple[Input, ...] = ()
+    # The role of the file whose figures are money, and so whose unit a form must ask for.
+    money_in: str | None = None
     live: tuple[Live, ...] = ()
     # Controls that depend on the data, from those of a run's shared tables that have 100 rows or fewer.
     more_live: Callable[[Tables], Sequence[Live]] = field(default=lambda _tables: ())

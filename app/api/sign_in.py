@@ -52,9 +52,11 @@ def password_page(request: Request) -> Response:
 
 
 @router.post("/password")
-def set_password(request: Request, current: Field = "", new: Field = "") -> Response:
+def set_password(request: Request, current: Field = "", new: Field = "", name: Field = "") -> Response:
     try:
-        return signed_in(request, accounts.set_password(request.state.caller, current, new, _address(request)), "/")
+        return signed_in(
+            request, accounts.set_password(request.state.caller, current, new, _address(request), name), "/"
+        )
     except Refusal as problem:
         return _password_page(request, 422, problem=problem)
 
@@ -85,6 +87,7 @@ def _password_page(request: Request, status: int = 200, **context: Any) -> Respo
         problem = "You sign in through your firm, so you have no password here."
         return page(request, "refused.html", 409, heading="No password is needed", problem=problem)
     context |= {"name": account.name, "has_password": account.password_hash is not None}
+    context["may_rename"] = account.name == accounts.FIRST_ADMIN
     return page(request, "password.html", status, shortest=accounts.SHORTEST_PASSWORD, **context)
 
 

@@ -76,7 +76,7 @@ def chart_parts(chart: Chart, findings: Sequence[Finding], origin: Origin) -> tu
     foot = [
         parts.fold("How to read it", html.P(parts.glossed(chart.summary)), *(judged(finding) if finding else ())),
         origin.table_button(chart.table),
-        html.A("SVG", href=f"/api/runs/{origin.run}/charts/{chart.id}.svg") if stored else None,
+        html.A("Save picture", href=f"/api/runs/{origin.run}/charts/{chart.id}.svg") if stored else None,
         html.A(origin.name, href=f"/runs/{origin.run}", className="source")
         if stored
         else html.Span(origin.name, className="source"),

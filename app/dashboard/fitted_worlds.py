@@ -11,6 +11,7 @@ from app.dashboard.world import LONGEST_HISTORY, Choices, Worlds
 from app.services import runs, turns, what_if
 from app.services.access import Caller
 from app.services.inputs import Request
+from app.store.models import Run
 from engine import InputError, wording
 from engine.errors import Refusal
 from engine.ersatz.exceedance.what_if import banner
@@ -28,6 +29,17 @@ class Fitted:
     worlds: Worlds
     caveat: str
     all_ruled_out: bool
+
+
+def buttons(run: Run) -> list[html.A]:
+    """The way from a run to the what-if page, in its own money, if that page can start from it."""
+    if run.study == STUDY:
+        return [parts.link_button("What if we are wrong?", f"/what-if?run={run.id}", primary=True)]
+    if run.study != "ersatz":
+        return []
+    given = run.params | run.params["reference"] | {"method": next(iter(run.params["methods"] or ()), None)}
+    choices = Choices(**{name: given[name] for name in Choices.model_fields if given.get(name) is not None})
+    return [parts.link_button("What if we are wrong?", choices.address, primary=True)]
 
 
 def fitted(caller: Caller, run_id: str) -> Fitted:

@@ -14,6 +14,7 @@ from app.dashboard import parts
 from app.dashboard.visitor import CALLER
 from app.services.access import Caller, Forbidden
 from app.shapes import check_plain
+from engine import wording
 from engine.errors import Refusal
 from engine.params import merged, nested
 
@@ -24,6 +25,9 @@ Path = str | tuple[str, ...]
 Options = Mapping[Any, str] | Iterable[tuple[Any, str]]
 
 ACTIONS: dict[str, Action] = {}
+LONGEST_LIST_PIXELS = 520
+# A message names a field by its key, which is its label as a program would write it.
+_KEY = re.compile(r"(?:^|(?<=\. ))[a-z_]+(?=: )")
 
 
 def action(act: Action) -> Action:
@@ -34,10 +38,14 @@ def action(act: Action) -> Action:
 
 @dataclass(frozen=True)
 class Form:
-    """`key` says what the form is about, such as a run's id. A field's path places it within the values."""
+    """`key` says what the form is about, such as a run's id. A field's path places it within the values.
+
+    What has been typed outlasts the form being drawn again with the same `memory`.
+    """
 
     act: Action
     key: str = ""
+    memory: str | None = None
 
     def __call__(self, *fields: Any, submit: str, primary: bool = True, beside: Any = None) -> html.Form:
         button = html.Button(submit, id=self._part("submit"), className="button primary" if primary else "button")
@@ -51,7 +59,7 @@ class Form:
     def text(self, path: Path, label: str, value: Any = None, help: str | None = None, *, kind: str = "text") -> Any:
         """`kind` is text, lines, date, number or list."""
         shown = ", ".join(map(_typed, value)) if isinstance(value, list | tuple) else _typed(value)
-        common = {"id": self._field(path, kind), "label": label, "description": help, "value": shown}
+        common = {**self._named(path, kind), "label": label, "description": help, "value": shown}
         if kind == "lines":
             return dmc.Textarea(autosize=True, minRows=2, **common)
         return dmc.TextInput(inputProps={"type": "date" if kind == "date" else "text"}, **common)
@@ -59,7 +67,7 @@ class Form:
     def select(self, path: Path, label: str, options: Options, value: Any = None, help: str | None = None) -> Any:
         data = _encoded(options)
         return dmc.Select(
-            id=self._field(path, "one"),
+            **self._named(path, "one"),
             label=label,
             description=help,
             data=data,
@@ -67,28 +75,34 @@ class Form:
             placeholder="Choose…",
             allowDeselect=False,
             searchable=len(data) > 12,
+            maxDropdownHeight=LONGEST_LIST_PIXELS,
         )
 
     def several(self, path: Path, label: str, options: Options, value: Any = None, help: str | None = None) -> Any:
         """The order of choosing is kept."""
         chosen = [_encode(part) for part in value or ()]
-        field = self._field(path, "several")
-        return dmc.MultiSelect(id=field, label=label, description=help, data=_encoded(options), value=chosen)
+        return dmc.MultiSelect(
+            **self._named(path, "several"), label=label, description=help, data=_encoded(options), value=chosen
+        )
 
     def radios(self, path: Path, label: str, options: Options, value: Any = None, help: str | None = None) -> Any:
         radios = html.Div([dmc.Radio(**option) for option in _encoded(options)], className="choices")
-        return dmc.RadioGroup(radios, id=self._field(path, "one"), label=label, description=help, value=_encode(value))
+        return dmc.RadioGroup(radios, **self._named(path, "one"), label=label, description=help, value=_encode(value))
 
     def ticks(self, path: Path, label: str, options: Options, value: Any = None, help: str | None = None) -> Any:
         boxes = html.Div([dmc.Checkbox(**option) for option in _encoded(options)], className="choices")
         chosen = [_encode(part) for part in value or ()]
-        return dmc.CheckboxGroup(boxes, id=self._field(path, "several"), label=label, description=help, value=chosen)
+        return dmc.CheckboxGroup(boxes, **self._named(path, "several"), label=label, description=help, value=chosen)
 
     def hidden(self, path: Path, value: Any) -> html.Data:
         return html.Data(id=self._field(path, "one"), value=_encode(value), hidden=True)
 
     def _part(self, part: str) -> dict[str, str]:
         return {"form": f"{self.act.__name__}:{self.key}", "part": part}
+
+    def _named(self, path: Path, kind: str) -> dict[str, Any]:
+        kept = {"persistence": self.memory, "persistence_type": "memory"} if self.memory else {}
+        return {"id": self._field(path, kind), **kept}
 
     def _field(self, path: Path, kind: str) -> dict[str, str]:
         # In hexadecimal, since a path may hold a file's own words and an id is no place for them.
@@ -155,4 +169,4 @@ def submit_form(clicks: int | None, _values: list[Any]) -> Any:
     except Forbidden:
         raise
     except Refusal as refusal:
-        return parts.notice(str(refusal))
+        return parts.notice(_KEY.sub(lambda key: wording.sentence_case(key[0].replace("_", " ")), str(refusal)))

@@ -14,7 +14,7 @@ from engine.result import status_word
 
 
 def review_page(
-    review: Dossier, section: str, title: str, *content: Any, lead: Any = None, actions: Sequence[Any] = ()
+    review: Dossier, section: str, title: Any, *content: Any, lead: Any = None, actions: Sequence[Any] = ()
 ) -> Page:
     above = [html.A(review.name, href=f"/reviews/{review.id}"), f" · {section}"]
     header = parts.header(title, above=above, lead=lead, actions=actions)
@@ -45,7 +45,7 @@ def findings_table(review: Dossier, pairs: Iterable[tuple[Test, Item]], *, leads
     rows = []
     for test, item in pairs:
         finding, response = item.finding, item.response
-        place = [html.A(review.place(test), href=address(review, test.id, finding.id)), summary.related(test) * leads]
+        headline = html.A(finding.headline, href=address(review, test.id, finding.id), className="strong opens")
         asked = html.Span("Open question", className="tag") if (test.id, finding.id) in open_questions else None
         size = (
             "Estimated"
@@ -56,7 +56,7 @@ def findings_table(review: Dossier, pairs: Iterable[tuple[Test, Item]], *, leads
         )
         row = [
             item_status(item),
-            [html.P(parts.glossed(finding.headline), className="strong"), parts.muted(*place, asked)],
+            [headline, parts.muted(review.place(test), summary.related(test) * leads, asked)],
             [html.P(review.money(item.amount), className="strong nowrap"), parts.muted(size) if size else None],
             [html.P(response.words), parts.muted(summary.response_note(item, date.today()))]
             if response

@@ -18,6 +18,7 @@ from engine.capital.model.template import template
 from engine.mortality.examples import annuity_extract
 
 YEAR = 2026
+PRICED = {"scr_trials": 200_000, **MILLIONS}
 MODELS: dict[str, tuple[str, list[Any]]] = {
     "Capital model": ("Head of capital", ["capital", "monitoring"]),
     "Operational risk": ("Chief risk officer", ["capital"]),
@@ -38,7 +39,8 @@ def build(site: Site, head_name: str, chief_name: str, director_name: str) -> No
     _plan(head, last, old_files | {"model": model})
     plan.run_all(head, last, {})
     minutes.last_year(head, last, YEAR - 1)
-    _sign(last, head, chief, director)
+    reviews.share(head, last, [director.id])
+    _sign(last, head, chief)
 
     this = reviews.roll_forward(head, last, reviews.NextReview(**_dated(YEAR))).id
     new_files = _upload(head, YEAR)
@@ -47,13 +49,13 @@ def build(site: Site, head_name: str, chief_name: str, director_name: str) -> No
     fitted = runs.NewRun(
         name="Shares and credit, with a t copula",
         study="dependence",
-        data=new_files["markets"],
-        params={"reference": "t"},
+        data={"history": new_files["markets"], "model": model},
+        params={"reference": "t", **PRICED},
     )
     runs.submit(head, fitted)
     reviews.share(head, this, [director.id])
     minutes.this_year(head, director, this, YEAR)
-    _sign(this, head, chief, director)
+    _sign(this, head, chief)
     deep_dives.queue(replace(head, site=Site(site.settings, Deferred)), director.id, YEAR)
 
 
@@ -91,7 +93,7 @@ def _plan(head: Caller, review_id: str, files: dict[str, str]) -> None:
     priced = {"history": files["markets"], "model": files["model"]}
     tests: list[tuple[str, str, str, Any, dict[str, Any]]] = [
         ("Capital model", "Proxy fit", "proxy", files["out_of_sample"], SCENARIO_PARAMS | MILLIONS),
-        ("Capital model", "Shares and credit", "dependence", priced, {"scr_trials": 200_000, **MILLIONS}),
+        ("Capital model", "Shares and credit", "dependence", priced, PRICED),
         ("Operational risk", "1-in-200 promise", "ersatz", None, {"reference": {"mean": 36}, **MILLIONS}),
         (
             "Expense risk",
@@ -111,7 +113,6 @@ def _plan(head: Caller, review_id: str, files: dict[str, str]) -> None:
         plan.add_test(head, models[model], runs.NewRun(name=name, study=study, data=data, params=params))
 
 
-def _sign(review_id: str, head: Caller, chief: Caller, director: Caller) -> None:
-    reviews.share(head, review_id, [director.id])
+def _sign(review_id: str, head: Caller, chief: Caller) -> None:
     packs.submit(head, review_id)
     packs.sign(chief, review_id)

@@ -18,7 +18,7 @@ REGISTER = (
         what="Pandemic and terrorism losses come from a vendor's model.",
         by="Chief risk officer",
         why="We have too few events of our own to calibrate one.",
-        beyond_tests="The vendor's calibration, which we cannot rerun.",
+        beyond_tests="How the vendor calibrated the catastrophe model. We cannot rerun it.",
     ),
 )
 

@@ -18,8 +18,8 @@ def compare(before: RunRecord, earlier: Sequence[Item], after: RunRecord, later:
     )
     moves = [_move(old.get(name), new.get(name)) for name in new | old]
     marks = (pass_marks.values(pass_marks.applied(item.finding for item in items)) for items in (earlier, later))
-    causes = tuple(_causes(before, after, marks_differ=_differ(*marks)))
-    return Comparison(run_id=before.id, causes=causes, moves=tuple(filter(None, moves)))
+    differed = tuple(causes(before, after, marks_differ=_differ(*marks)))
+    return Comparison(run_id=before.id, causes=differed, moves=tuple(filter(None, moves)))
 
 
 def since(before: Item | None, after: Item) -> str:
@@ -52,24 +52,29 @@ def _differ(before: dict[tuple[str, ...], float], after: dict[tuple[str, ...], f
     return any(before[path] != after[path] for path in before.keys() & after.keys())
 
 
-def _causes(before: RunRecord, after: RunRecord, *, marks_differ: bool) -> Iterator[str]:
+def causes(before: RunRecord, after: RunRecord, *, marks_differ: bool) -> Iterator[str]:
     study = registry.find(after.study)
     fields = study.params.model_fields
     changed = {name for name in before.params.keys() & after.params.keys() if before.params[name] != after.params[name]}
     reading = changed & {"readings", *Reading.model_fields}
     settings = [
-        (field.title or name).lower()
+        _in_a_sentence(field.title or name)
         for name, field in fields.items()
         if name in changed - NOISE - reading - pass_marks.param_names(study)
     ]
     files = [{role: source.sha256 for role, source in run.sources.items()} for run in (before, after)]
-    causes = {
+    possible = {
         DATA: files[0] != files[1],
         "how the data was read": bool(reading) and files[0] == files[1],
         f"the settings ({wording.listing(settings)})": bool(settings),
         "a pass mark": marks_differ,
         "the engine's version": before.versions != after.versions,
     }
-    yield from (cause for cause, holds in causes.items() if holds)
-    if changed & NOISE and not any(causes.values()):
+    yield from (cause for cause, holds in possible.items() if holds)
+    if changed & NOISE and not any(possible.values()):
         yield "only simulation noise"
+
+
+def _in_a_sentence(title: str) -> str:
+    """An abbreviation keeps its capitals."""
+    return title if title[:2].isupper() else title[:1].lower() + title[1:]

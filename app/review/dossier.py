@@ -3,6 +3,7 @@
 Signed packs hold it, so only ever add fields with defaults.
 """
 
+from collections.abc import Container, Hashable
 from datetime import date, datetime
 from typing import Any
 
@@ -97,11 +98,20 @@ class Test(Value):
 
     @property
     def lead(self) -> Item | None:
-        """Findings of one test often share a cause, so the board hears one: the largest.
+        return self.lead_apart_from(())
+
+    def fact(self, item: Item) -> Hashable:
+        """Two studies of one file find the same faults in it."""
+        assert self.run
+        files = tuple(source.sha256 for source in self.run.sources.values())
+        return (files[0] if files else self.run.id, item.finding.id, item.finding.headline)
+
+    def lead_apart_from(self, told: Container[Hashable]) -> Item | None:
+        """Findings of one test often share a cause, so the board hears one: the largest that it has not been `told`.
 
         Among those of much the same size, it is the one that the study puts first.
         """
-        if weaknesses := self.weaknesses:
+        if weaknesses := [item for item in self.weaknesses if self.fact(item) not in told] or self.weaknesses:
             top = min(weaknesses, key=lambda item: item.rank)
             alike = [i for i in weaknesses if i.rank[0] == top.rank[0] and (i.amount or 0) >= 0.9 * (top.amount or 0)]
             return min(alike, key=lambda item: -SEVERITY[item.finding.status])
@@ -141,6 +151,8 @@ class Tried(Value):
     by: str
     at: datetime
     standing: str
+    # For one that is not in the review: how it differs from the review's own run of that study on that data.
+    differs: tuple[str, ...] = ()
 
 
 class Dossier(Value):
@@ -173,9 +185,14 @@ class Dossier(Value):
     @property
     def leads(self) -> list[tuple[Test, Item]]:
         """One finding for each test with a result: the weaknesses by rank, then the rest."""
+        leads: list[tuple[Test, Item]] = []
+        told: set[Hashable] = set()
         # A run that tests two models is still one result.
-        leads = {test.run.id: (test, item) for test in self.tests if test.run and (item := test.lead)}
-        return sorted(leads.values(), key=lambda pair: (0, pair[1].rank) if pair[1].finding.is_weakness else (1, ()))
+        for test in {test.run.id: test for test in self.tests if test.run}.values():
+            if (item := test.lead_apart_from(told)) and test.fact(item) not in told:
+                leads.append((test, item))
+                told |= {test.fact(weakness) for weakness in test.weaknesses}
+        return sorted(leads, key=lambda pair: (0, pair[1].rank) if pair[1].finding.is_weakness else (1, ()))
 
     def money(self, amount: float | None) -> str:
         """To two figures, or to more where that is needed to tell it from the limit."""

@@ -12,6 +12,9 @@ from engine.findings import SEVERITY, USES, worst
 from engine.wording import count, spelt
 
 LARGEST = 5
+NAMED_GAPS = 2
+AGREED = {"fix": "fix it", "capital": "hold extra capital", "restrict": "restrict its use", "accept": "accept it"}
+NONE_LOOSER = "No pass mark is looser than the plan's, last time's or Tailwise's default."
 ALL_RUN = "Every planned test has a result."
 ALL_GREEN = (
     "Every model fails some test, so a review with no amber or red may have tested too little. "
@@ -66,7 +69,8 @@ def unchanged(review: Dossier) -> str:
 def effect(review: Dossier, item: Item) -> str:
     if item.amount is None:
         return "Its effect in money is not known."
-    size = f"Effect: {review.money(item.amount)}, {'above' if item.material else 'within'} the limit of {review.limit}."
+    side = "above" if item.material else "within"
+    size = f"Effect: {review.money(item.amount)}, {side} the materiality limit of {review.limit}."
     return f"{size} Estimated by {item.estimate.by}: {item.estimate.basis}" if item.estimate else size
 
 
@@ -150,16 +154,18 @@ def _movement(review: Dossier, lead: Item, compared: Comparison) -> str | None:
 
 def _decisions(review: Dossier) -> list[str]:
     """What analysts have put to the board and, failing that, the response to each material weakness."""
-    asked = [item.response.decision for _, item in review.weaknesses if item.response and item.response.decision]
-    for test, item in review.leads:
-        put = any(other.response and other.response.decision for other in test.weaknesses)
-        if item.finding.is_weakness and item.material and not put:
-            proposal = (
-                f"Agree the response. {item.response.words}"
-                if item.response and not item.outgrown
-                else "No response is proposed yet."
-            )
-            asked.append(f"{review.model_of(test).name} ({review.money(item.amount)}). {proposal}")
+    asked, leads = [], {test.id: (test, item) for test, item in review.leads}
+    # A test that only repeats another's findings may still put a decision.
+    others = [(test, test.lead) for test in review.tests if test.lead and test.id not in leads]
+    for test, item in [*leads.values(), *others]:
+        put = [other.response.decision for other in test.weaknesses if other.response and other.response.decision]
+        if not put and test.id in leads and item.finding.is_weakness and item.material:
+            response = None if item.outgrown else item.response
+            put = [
+                f"Agree to {AGREED[response.kind]}: “{response.reason}”" if response else "No response is proposed yet."
+            ]
+        size = "" if item.amount is None else f" ({review.money(item.amount)})"
+        asked += [f"{review.model_of(test).name}{size}. {decision}" for decision in put]
     return list(dict.fromkeys(asked))
 
 
@@ -181,9 +187,10 @@ def _not_tested(review: Dossier) -> list[str]:
     for entry in review.judgements:
         if entry.beyond_tests or entry.kind == "limitation":
             gaps.append(f"Beyond any test: {entry.beyond_tests}" if entry.beyond_tests else f"Limitation: {entry.what}")
-    if skipped := sum(not item.finding.tested for test in review.tests for item in test.items):
-        gaps.append(
-            f"{wording.sentence_case(count(skipped, 'check', words=True))} within the tests could not be "
-            "made on the data given."
-        )
+    skipped = [(test, item.finding) for test in review.tests for item in test.items if not item.finding.tested]
+    if len(skipped) <= NAMED_GAPS:
+        gaps += [f"{review.place(test)}. {finding.headline}" for test, finding in skipped]
+    else:
+        places = wording.listing(dict.fromkeys(review.place(test) for test, _ in skipped))
+        gaps.append(f"{wording.sentence_case(spelt(len(skipped)))} checks were not made, in {places}.")
     return gaps

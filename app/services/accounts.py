@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 
 from app.services import activity, sign_in
 from app.services.access import Caller, Conflict, NotFound, find, needs
-from app.shapes import Name, Shape
+from app.shapes import Name, Named, Shape
 from app.store.models import Account, Credential, Role, now
 from engine import InputError
+from engine.params import validated
 
 FIRST_ADMIN = "Admin"
 SHORTEST_PASSWORD = 12
@@ -173,8 +174,8 @@ def revoke_tokens(caller: Caller, name: str) -> None:
 
 
 @needs("viewer")
-def set_password(caller: Caller, current: str, new: str, address: str) -> str:
-    """End the caller's sessions everywhere, and return a new one."""
+def set_password(caller: Caller, current: str, new: str, address: str, name: str = "") -> str:
+    """End the caller's sessions everywhere, and return a new one. The first admin may also take their own `name`."""
     account = _local(own(caller), "has no password here")
     if len(new) < SHORTEST_PASSWORD:
         raise InputError(f"Choose a password of at least {SHORTEST_PASSWORD} characters.")
@@ -182,10 +183,19 @@ def set_password(caller: Caller, current: str, new: str, address: str) -> str:
         sign_in.check_password(caller.site, caller.name, current, address)
     password_hash = sign_in.PASSWORDS.hash(new)
     with caller.site.sessions.begin() as db:
-        db.get_one(Account, caller.id).password_hash = password_hash
+        (account := db.get_one(Account, caller.id)).password_hash = password_hash
+        if account.name == FIRST_ADMIN and name.strip() not in ("", FIRST_ADMIN):
+            _rename(db, caller, account, validated(Named, {"name": name}).name)
         activity.record(db, caller, "Set their password")
         sign_in.revoke(db, caller.id, "session", "link")
         return sign_in.issue(db, caller.id, "session")
+
+
+def _rename(db: Session, caller: Caller, account: Account, name: str) -> None:
+    if db.scalar(select(Account.id).where(Account.login == sign_in.login_of(name), Account.id != account.id)):
+        raise Conflict(f"There is already an account called {name}.")
+    account.name, account.login = name, sign_in.login_of(name)
+    activity.record(db, caller, f"Took the name {name}")
 
 
 def _link(db: Session, caller: Caller, account: Account, also: str = "") -> str:

@@ -52,9 +52,7 @@ class _Year:
     def result(self, test: Test, run: Run | None) -> tuple[RunRecord, list[Item]] | None:
         if run is None or run.state != "done":
             return None
-        fields = {name: getattr(run, name) for name in ("id", "study", "params", "sources", "versions")}
-        record = RunRecord(**fields, by=run.author.name, at=run.created_at)
-        return record, [self._item(test, run, Finding(**finding)) for finding in run.findings]
+        return _record(run), [self._item(test, run, Finding(**finding)) for finding in run.findings]
 
     def _item(self, test: Test, run: Run, finding: Finding) -> Item:
         review, remark = self.review, self.remarks.get((test.id, finding.id))
@@ -129,19 +127,39 @@ def everything_tried(caller: Caller, review_id: str) -> list[Tried]:
         }
         on_same_data = select(RunInput.run_id).join(Dataset).where(Dataset.sha256.in_(fingerprints))
         standings = dict.fromkeys(attached, "Replaced or removed") | {test.run_id: "In the review" for test in tests}
-        runs = db.scalars(select(Run).where(or_(Run.id.in_(attached), Run.id.in_(on_same_data))))
-        found = [tried(run, standings.get(run.id, "Not attached")) for run in runs]
+        runs = db.scalars(select(Run).where(or_(Run.id.in_(attached), Run.id.in_(on_same_data)))).all()
+        chosen = [run for run in runs if run.id in {test.run_id for test in tests}]
+        found = [tried(run, standings.get(run.id, "Not attached"), _differs(run, chosen)) for run in runs]
         found += [
             Tried(**run.record) for run in deleted if review_id in run.review_ids or fingerprints & {*run.fingerprints}
         ]
         return sorted(found, key=lambda run: run.at)
 
 
-def tried(run: Run, standing: str) -> Tried:
+def tried(run: Run, standing: str, differs: tuple[str, ...] = ()) -> Tried:
     finding = lead([Finding(**finding) for finding in run.findings]) if run.findings else None
     word, headline = (status_word(finding), finding.headline) if finding else (run.state.capitalize(), "")
     described = {"id": run.id, "name": run.name, "study": run.study, "by": run.author.name}
-    return Tried(**described, word=word, headline=headline, at=run.created_at, standing=standing)
+    return Tried(**described, word=word, headline=headline, at=run.created_at, standing=standing, differs=differs)
+
+
+def _differs(run: Run, chosen: Sequence[Run]) -> tuple[str, ...]:
+    """From the nearest of the chosen runs of its study."""
+    if run in chosen or run.state != "done":
+        return ()
+    rivals = (_record(other) for other in chosen if other.study == run.study and other.state == "done")
+    found = (
+        tuple(
+            comparison.causes(rival, _record(run), marks_differ=rival.params["pass_marks"] != run.params["pass_marks"])
+        )
+        for rival in rivals
+    )
+    return min(found, key=len, default=())
+
+
+def _record(run: Run) -> RunRecord:
+    fields = {name: getattr(run, name) for name in ("id", "study", "params", "sources", "versions")}
+    return RunRecord(**fields, by=run.author.name, at=run.created_at)
 
 
 def _rows(db: Session, kind: Any, review: Review) -> Sequence[Any]:

@@ -144,21 +144,43 @@ def run_all(caller: Caller, review_id: str, swaps: Mapping[str, str]) -> Sequenc
         for dataset_id in swaps.values():
             find(db, caller, Dataset, dataset_id)
     for test in tests(caller, review_id):
-        data = {role: swaps.get(dataset_id, dataset_id) for role, dataset_id in test.data.items()}
-        params = test.params if data == test.data else inputs.for_another_file(registry.find(test.study), test.params)
-        try:
-            run = runs.submit(caller, runs.NewRun(study=test.study, params=params, data=data, name=test.name))
-        except Refusal as refusal:
-            with caller.site.sessions.begin() as db:
-                stored = find(db, caller, Test, test.id)
-                stored.problem = getattr(refusal, "problem", "") or str(refusal)
-                if data != test.data:
-                    _make_way(db, stored)
-                    stored.data, stored.params = data, params
-                    activity.record_change(db, caller, f"Gave “{test.name}” new data", review_id)
-        else:
-            attach(caller, test.id, run.id)
+        _start(caller, test, {role: swaps.get(dataset_id, dataset_id) for role, dataset_id in test.data.items()})
     return tests(caller, review_id)
+
+
+@needs("analyst")
+def run_waiting(caller: Caller, review_id: str) -> None:
+    """Try again the tests that could not start, since an answer about a file serves every test of it."""
+    for test in tests(caller, review_id):
+        if test.problem:
+            _start(caller, test, test.data)
+
+
+@needs("analyst")
+def answered_by(caller: Caller, run_id: str) -> Test | None:
+    """The latest test whose present run this is."""
+    with caller.site.sessions() as db:
+        return db.scalar(select(Test).filter_by(run_id=run_id).order_by(Test.created_at.desc()).limit(1))
+
+
+def _start(caller: Caller, test: Test, data: dict[str, str]) -> None:
+    study = registry.find(test.study)
+    params = test.params if data == test.data else inputs.for_another_file(study, test.params)
+    try:
+        for file in study.inputs:
+            if file.required and file.role not in data:
+                raise InputError(f"It needs a file: {file.title.lower()}.")
+        run = runs.submit(caller, runs.NewRun(study=test.study, params=params, data=data, name=test.name))
+    except Refusal as refusal:
+        with caller.site.sessions.begin() as db:
+            stored = find(db, caller, Test, test.id)
+            stored.problem = getattr(refusal, "problem", "") or str(refusal)
+            if data != test.data:
+                _make_way(db, stored)
+                stored.data, stored.params = data, params
+                activity.record_change(db, caller, f"Gave “{test.name}” new data", test.review_id)
+    else:
+        attach(caller, test.id, run.id)
 
 
 def _described(db: Session, caller: Caller, model: Model, details: ModelDetails, verb: str) -> Model:
@@ -198,5 +220,5 @@ def _answered(db: Session, caller: Caller, test: Test, run: Run) -> Test:
         review = db.get_one(Review, test.review_id)
         if run not in review.runs:
             review.runs.append(run)
-        activity.record_change(db, caller, f"Attached run {run.id} to “{test.name}”", test.review_id)
+        activity.record_change(db, caller, f"Attached a run to “{test.name}” (run {run.id})", test.review_id)
     return test

@@ -1,9 +1,10 @@
 """Responding to findings, pricing and overriding them, and questions on the record."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from app.review import grading
@@ -30,6 +31,7 @@ def respond(caller: Caller, test_id: str, finding_id: str, new: NewResponse, *, 
         if finding_id not in weak and before is None:
             _finding(db, test, finding_id)
             raise Conflict("Only an amber or red finding of the method in use takes a response.")
+        answered = []
         for name in {finding_id, *(weak if to_related else ())}:
             other = remark if name == finding_id else _remark(db, test, name)
             was = Response(**other.response) if other.response else None
@@ -39,8 +41,13 @@ def respond(caller: Caller, test_id: str, finding_id: str, new: NewResponse, *, 
                     **new.model_dump(), by=caller.name, **earlier | _as_it_stands(db, test, weak.get(name))
                 )
                 other.response = response.model_dump(mode="json")
-                what = f"Responded to {name} of “{test.name}”. {response.words} ({response.standing(new.due)})"
-                activity.record_change(db, caller, what, test.review_id)
+                answered.append(name)
+        if to_related:
+            answered += _answer_twins(db, test, {name: weak[name] for name in answered if name in weak})
+        saved = Response.model_validate(remark.response)
+        related = f" and {wording.count(len(answered) - 1, 'related finding')}" * (len(answered) > 1)
+        what = f"Responded to {_quoted(saved.about, test)}{related}. {saved.words} ({saved.standing(new.due)})"
+        activity.record_change(db, caller, what, test.review_id)
 
 
 @needs("analyst")
@@ -49,15 +56,15 @@ def price(caller: Caller, test_id: str, finding_id: str, new: NewEstimate | None
     with caller.site.sessions.begin() as db:
         test = find(db, caller, Test, test_id)
         review, what = db.get_one(Review, test.review_id), "Removed the amount"
+        finding = _finding(db, test, finding_id)
         if new:
-            finding = _finding(db, test, finding_id)
             if grading.amount_in(review.currency, finding, _result(db, test).params) is not None:
                 raise Conflict("The study gives this finding's amount. To disagree with it, record an override.")
             what = f"Put {wording.money(new.amount * review.scale, review.currency)} ({new.basis})"
         _remark(db, test, finding_id).estimate = (
             Estimate(**new.model_dump(), by=caller.name, about=finding.headline).model_dump() if new else None
         )
-        activity.record_change(db, caller, f"{what} on {finding_id} of “{test.name}”", test.review_id)
+        activity.record_change(db, caller, f"{what} on {_quoted(finding.headline, test)}", test.review_id)
 
 
 @needs("analyst")
@@ -71,7 +78,9 @@ def override(caller: Caller, test_id: str, finding_id: str, new: NewOverride | N
         stored = Override(**new.model_dump(), by=caller.name, about=finding.headline).model_dump() if new else None
         _remark(db, test, finding_id).override = stored
         what = f"judged {new.status}: {new.reason}" if new else "override removed"
-        activity.record_change(db, caller, f"{finding_id} of “{test.name}”, {finding.status}, {what}", test.review_id)
+        activity.record_change(
+            db, caller, f"{_quoted(finding.headline, test)}, {finding.status}, {what}", test.review_id
+        )
 
 
 @needs("viewer")
@@ -93,6 +102,24 @@ def answer(caller: Caller, challenge_id: str, words: Words) -> None:
         if not db.scalar(unanswered.values(answer=words.text, answered_by=caller.name, answered_at=now())):
             raise Conflict("This question has been answered, and the answer is on the record.")
         activity.record_change(db, caller, f"Answered {challenge.asked_by}: {words.text}", challenge.review_id)
+
+
+def _answer_twins(db: Session, test: Test, answered: Mapping[str, Finding]) -> list[str]:
+    """Another study of the same file finds the same faults in it, and they need no second response."""
+    twins = []
+    for other in db.scalars(select(Test).filter_by(review_id=test.review_id)).all():
+        if other is test or not set(other.data.values()) & set(test.data.values()):
+            continue
+        for name, finding in _findings(db, other).items():
+            is_twin = name in answered and answered[name].headline == finding.headline
+            if is_twin and (remark := _remark(db, other, name)).response is None:
+                remark.response = _remark(db, test, name).response
+                twins.append(name)
+    return twins
+
+
+def _quoted(headline: str, test: Test) -> str:
+    return f"“{headline.rstrip('.')}” in {test.name}"
 
 
 def _as_it_stands(db: Session, test: Test, finding: Finding | None) -> dict[str, Any]:

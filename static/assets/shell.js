@@ -43,10 +43,12 @@ document.addEventListener("click", (event) => {
   }
   const sender = event.target.closest("[data-store]");
   if (sender) setProps(sender.dataset.store, { data: { ...JSON.parse(sender.dataset.value), clicked: Date.now() } });
-  if (event.target.closest("[data-copy]")) {
+  const wanted = event.target.closest("[data-copy]")?.dataset.copy;
+  if (wanted) {
+    const isAddress = wanted === "address";
     // The clipboard is closed to pages that are not served securely.
-    if (navigator.clipboard) navigator.clipboard.writeText(location.href).then(() => toast("Link copied."));
-    else toast("Copy the address from the address bar: it holds your choices.");
+    if (navigator.clipboard) navigator.clipboard.writeText(isAddress ? location.href : wanted).then(() => toast("Link copied."));
+    else toast(isAddress ? "Copy the address from the address bar: it holds your choices." : "Select the link, and copy it.");
   }
 });
 

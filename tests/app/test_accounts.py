@@ -96,3 +96,13 @@ def test_the_upgrade_marks_just_those_who_were_disabled(tmp_path, database_url):
 
     assert standings(site) == {"Admin": "Needs a link", "Back": "Active", "Gone": "Disabled"}
     assert accounts.first_admin_link(operator(site))
+
+
+def test_the_first_admin_takes_their_own_name_with_their_password(site, app):
+    browser = TestClient(app)
+    browser.get(f"{accounts.first_admin_link(operator(site))}?next=/password")
+
+    browser.post("/password", data={"name": "Head of validation", "new": "a long enough password"})
+
+    assert [account.name for account in accounts.listed(operator(site))] == ["Head of validation"]
+    assert sign_in.with_password(site, "head of validation", "a long enough password", "")

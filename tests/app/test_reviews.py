@@ -4,6 +4,8 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
+from app.services import dossiers
+from engine.mortality.examples import annuity_extract
 from tests.app.cycle import DETAILS, MILLIONS, RESPONSE, residual
 from tests.postgres import on_both
 
@@ -298,3 +300,25 @@ def test_a_planned_test_is_priced_in_the_reviews_unit_and_keeps_its_file(analyst
     assert analyst.http.delete(f"/api/datasets/{dataset}").status_code == 409
     analyst(f"POST /reviews/{cycle.id}/run")
     assert cycle.summary()["weaknesses"][0]["material"]
+
+
+def test_a_fault_that_two_studies_find_in_one_file_is_told_and_answered_once(analyst, cycle):
+    extract = analyst.upload("lives.csv", annuity_extract(12_000, faults=["scrambled_sex"]).write_csv().encode())
+    run = {"data": extract, "params": {"extract_date": "2025-12-31"}}
+    first, _ = (cycle.attach(analyst("POST /runs", run | {"study": name})["id"]) for name in ("survival", "graduation"))
+    told = [item.finding.headline for _, item in dossiers.gather(analyst.caller, cycle.id).leads]
+
+    analyst(f"PUT /tests/{first}/findings/sex_gap/response?to_related=true", RESPONSE)
+
+    found = [item for test in cycle.dossier()["tests"] for item in test["items"] if item["finding"]["id"] == "sex_gap"]
+    assert [item["response"]["reason"] for item in found] == [RESPONSE["reason"]] * 2
+    assert len(set(told)) == len(told)
+
+
+def test_a_run_that_was_not_chosen_says_how_it_differs(analyst, cycle):
+    dataset = cycle.proxy_file()
+    cycle.proxy(dataset)
+
+    analyst("POST /runs", {"study": "proxy", "data": dataset, "params": MILLIONS | {"scr": 2000}})
+
+    assert [run["differs"] for run in analyst(f"GET /reviews/{cycle.id}/runs")] == [[], ["the settings (SCR)"]]

@@ -20,6 +20,7 @@ def set_up(page, study):
 
 
 def run(page):
+    page.locator(".questions").get_by_role("radio", name="Millions").check()
     press(page, "Run the study")
     expect(page.get_by_text("Where this came from")).to_be_visible()
 
@@ -36,7 +37,9 @@ def test_three_files_give_three_priced_findings(server, visit):
 
     set_up(page, "Capital requirement")
     upload(page, "model.xlsx", example_file(template())[1])
-    expect(page.get_by_text("See how it is read")).to_be_visible()
+    # The review is in millions, but a file's own unit is never assumed.
+    press(page, "Run the study")
+    expect(page.get_by_text("Say in what unit")).to_be_visible()
     run(page)
     page.get_by_text("Name a bad scenario").click()
     page.locator(".live-controls").get_by_role("slider").last.press("End")
@@ -48,16 +51,18 @@ def test_three_files_give_three_priced_findings(server, visit):
     set_up(page, "Tail dependence")
     upload(page, "markets.csv", market_history(df=3, seed=4).write_csv().encode())
     expect(page.locator(".questions")).to_be_visible()
+    page.get_by_label("Name of the run").fill("Joint falls")
+    page.get_by_text("Add more files").click()
     choose(page, "File", "model.xlsx", page.locator(".card", has_text="Capital model (optional)"))
     page.wait_for_url(re.compile("model="))
     settled(page)
+    expect(page.get_by_label("Name of the run")).to_have_value("Joint falls")
     run(page)
 
     set_up(page, "Proxy model fit")
     upload(page, "scenarios.csv", out_of_sample(understates_tail=True).write_csv().encode())
     page.locator(".questions").get_by_role("textbox").first.fill("1000")
-    if page.locator(".questions").get_by_role("radio").count():
-        page.locator(".questions").get_by_role("radio").first.check()
+    page.locator(".questions").get_by_role("radio").first.check()
     run(page)
 
     follow(page, "Board summary")

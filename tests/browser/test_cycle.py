@@ -14,8 +14,8 @@ def unfold(page, summary):
 
 def answer_and_run(page):
     page.locator(".questions").get_by_role("textbox").first.fill("1000")
-    if page.locator(".questions").get_by_role("radio").count():
-        page.locator(".questions").get_by_role("radio").first.check()
+    for question in page.locator(".questions").get_by_role("radiogroup").all():
+        (question.get_by_role("radio", name="Millions").or_(question.get_by_role("radio").first)).last.check()
     press(page, "Run the study")
     expect(page.get_by_text("Where this came from")).to_be_visible()
 
@@ -39,6 +39,7 @@ def test_the_whole_cycle(server, visit):
     choose(head, "Study", "Proxy model fit")
     press(head, "Add the test")
     follow(head, "Pass marks")
+    head.locator("details", has_text="Limit for setting capital").get_by_text("Change", exact=True).click()
     head.get_by_label("Limit for setting capital").fill("3%")
     press(head, "Save the pass marks")
     expect(head.locator(".model")).to_contain_text("Not tested")
@@ -49,13 +50,13 @@ def test_the_whole_cycle(server, visit):
     follow(head, "Board summary")
     expect(head.locator("h1")).to_have_text("One weakness exceeds our £25m materiality limit")
     expect(head.locator(".reliance h3")).to_have_text(MODEL)
-    expect(head.locator(".notice")).to_contain_text("Looser pass mark")
+    expect(head.locator(".notice.caution")).to_contain_text("Looser pass mark")
 
-    follow(head, f"{MODEL} · Proxy model fit")
+    follow(head, "Respond to the largest")
     head.get_by_role("radio", name="Fix").check()
     head.get_by_label("The action").fill("<i>Refit</i> it.")
-    head.get_by_label("Owner").fill("Head of capital")
-    head.get_by_label("Date").fill("2026-03-31")
+    expect(head.get_by_label("Owner")).to_have_value("Head of capital")
+    head.get_by_label("Due").fill("2026-03-31")
     press(head, "Save the response")
     expect(head.get_by_text("Fix: <i>Refit</i> it.")).to_be_visible()
     finding = head.url

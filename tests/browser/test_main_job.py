@@ -58,7 +58,7 @@ def test_the_what_if_follows_its_controls_and_its_address_reproduces_it(server, 
     expect(page.locator(".chart").first).to_contain_text("1 in 76")
 
     page.get_by_role("slider", name="How fat the tail is").press("End")
-    expect(page.get_by_role("combobox", name="Reference model")).to_have_value("Pareto")
+    expect(page.get_by_role("combobox", name="Its curve for losses")).to_have_value("Pareto")
     expect(page.locator("#world-lead")).to_contain_text("Pareto")
     headline = page.locator("h1").inner_text()
     page.reload()
@@ -76,7 +76,7 @@ def test_unfamiliar_headings_are_matched_from_lists(server, visit):
     follow(page, "Use it in this study")
     page.locator(".questions").get_by_role("radio").first.check()
     page.locator(".questions").get_by_role("textbox").first.fill("1,000")
-    choose(page, "Money is in", "Millions")
+    choose(page, "Unit of money", "Millions")
     page.get_by_label("Currency").fill("GBP")
     press(page, "Run the study")
 
@@ -99,7 +99,7 @@ def test_a_history_of_losses_leads_to_a_what_if_in_its_own_money(server, visit):
     page = visit(invitation(server, "Loss tester", "analyst") + "?next=/studies/loss-fit")
     upload(page, "losses.csv", registry.find("loss-fit").inputs[0].example().write_csv().encode())
     page.get_by_label("Currency").fill("EUR")
-    choose(page, "Money is in", "Millions")
+    choose(page, "Unit of money", "Millions")
     press(page, "Run the study")
 
     page.locator(".page-header").get_by_role("link", name="What if we are wrong?").click()

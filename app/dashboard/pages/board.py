@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from app.dashboard import evidence, parts, review_parts
+from app.dashboard import evidence, next_step, parts, review_parts
 from app.dashboard.routes import Page, Query, page
 from app.review import summary
 from app.review.dossier import Dossier, Item, Model, Test
@@ -60,6 +60,7 @@ def board_page(caller: Caller, _query: Query, review_id: str | None = None) -> P
         "Board summary",
         [
             *content,
+            next_step.notice(caller, review),
             parts.notice(said.caution, "caution") if said.caution else None,
             html.Section(
                 [
@@ -119,17 +120,22 @@ def _welcome(caller: Caller) -> list[object]:
         return [parts.header("Welcome to Tailwise"), parts.empty(message, what_if)]
     steps = [
         (
-            "1. Upload a file",
-            "A pension extract, a market history, or a proxy model's test results.",
+            "1. Plan",
+            "Start a review, list your models, and choose their tests before you see results.",
+            "Start a review",
+            "/reviews",
+        ),
+        (
+            "2. Bring your files",
+            "Losses, a pension extract, a capital model or a claims triangle, as you keep them.",
             "Upload a file",
             "/data",
         ),
-        ("2. Run a study", "Each one answers a question about a model, in plain words.", "Choose a study", "/studies"),
         (
-            "3. Show the board",
-            "Start a review, list your models and attach the runs. The findings then appear here.",
-            "Start a review",
-            "/reviews",
+            "3. Test",
+            "Each study answers a question in plain words. Its findings then appear here.",
+            "Choose a study",
+            "/studies",
         ),
     ]
     cards = [

@@ -22,11 +22,13 @@ def data_page(caller: Caller, _query: Query) -> Page:
         )
         for dataset in datasets.listed(caller)
     ]
-    inputs = {id(expected): (study, expected) for study in reversed(registry.studies()) for expected in study.inputs}
-    examples = [
-        (html.Strong(expected.title), expected.help, example_link(study, expected))
-        for study, expected in reversed(inputs.values())
-    ]
+    # Each kind once, with the studies' main files first.
+    kinds = {expected.title: (study, expected) for study in registry.studies() for expected in study.inputs[:1]}
+    main = len(kinds)
+    for study in registry.studies():
+        kinds |= {expected.title: (study, expected) for expected in study.inputs if expected.title not in kinds}
+    examples = [(html.Strong(title), file.help, example_link(study, file)) for title, (study, file) in kinds.items()]
+    headings = ["Kind", "What it holds", "Try one"]
     return Page(
         "Data",
         "Data",
@@ -40,7 +42,11 @@ def data_page(caller: Caller, _query: Query) -> Page:
             if rows
             else None,
             parts.card(
-                "What you can upload", parts.table("Kinds of file", ["Kind", "What it holds", "Try one"], examples)
+                "What you can upload",
+                parts.table("Kinds of file", headings, examples[:main]),
+                parts.fold(
+                    "Further files that some studies take", parts.table("Further files", headings, examples[main:])
+                ),
             ),
         ],
     )

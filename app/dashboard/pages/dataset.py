@@ -41,14 +41,16 @@ def dataset_page(caller: Caller, query: Query, dataset_id: str) -> Page:
     expected = next((file for file in files if file.role == query.get("role")), next(iter(files), None))
     seen = datasets.inspect(caller, dataset, expected)
     table = seen.table
-    shape = f"{wording.count(table.height, 'row')} and {wording.count(table.cells.width, 'column')}, " if table else ""
+    shape = f"{wording.count(table.height, 'row')}, " if table else ""
+    # Until it can be opened, nothing is known of what it suits.
+    is_open = table is not None or not (seen.problem and seen.problem.questions)
     return Page(
         dataset.name,
         "Data",
         [
             parts.header(dataset.name, above=html.A("Data", href="/data"), lead=f"{shape}{size(dataset.size)}."),
             _problem(dataset, seen.problem) if seen.problem else None,
-            None if dataset.erased_at else _suited(dataset, study),
+            _suited(dataset, study) if is_open and not dataset.erased_at else None,
             _preview(table) if table else None,
             _how_read(caller, dataset, table),
             _mapping(dataset, expected, table) if expected and isinstance(table, Table) else None,

@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import html
 
-from app.dashboard import evidence, parts, review_parts
+from app.dashboard import evidence, fitted_worlds, next_step, parts, review_parts
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import refresh
@@ -32,7 +32,9 @@ def finding_page(caller: Caller, _query: Query, review_id: str, test_id: str, fi
         raise NotFound("This review has no such finding.")
     response = item.response if item else next(iter(left), None)
     cards = [
-        _response(caller, key, test, response) if response or (item and item.finding.is_weakness) else None,
+        _response(caller, key, test, review.model_of(test).owner, response)
+        if response or (item and item.finding.is_weakness)
+        else None,
         _questions(caller, key, asked, may_ask=item is not None),
     ]
     if item is None:
@@ -44,17 +46,19 @@ def finding_page(caller: Caller, _query: Query, review_id: str, test_id: str, fi
             parts.grid(cards),
             lead=f"{review.place(test)}. The test's present result does not have this finding.",
         )
+    what_if = fitted_worlds.buttons(runs.get(caller, test.result_id))
     return review_parts.review_page(
         review,
         "Findings",
-        item.finding.headline,
+        parts.glossed(item.finding.headline),
+        next_step.notice(caller, review) if response and not item.outgrown else None,
         *review_parts.loosened(test.loosened),
         parts.notice("The response was given for a milder result. It needs to be confirmed or changed.", "caution")
         if item.outgrown
         else None,
         parts.grid([_meaning(caller, review, key, item), _picture(caller, review, test, item), *cards]),
         lead=review.place(test),
-        actions=[parts.link_button("All the evidence, and what-ifs", f"/runs/{test.result_id}")],
+        actions=[parts.link_button("All the evidence, and what-ifs", f"/runs/{test.result_id}"), *what_if],
     )
 
 
@@ -99,7 +103,7 @@ def _picture(caller: Caller, review: Dossier, test: Test, item: Item) -> Any:
     return None
 
 
-def _response(caller: Caller, key: str, test: Test, response: Response | None) -> Any:
+def _response(caller: Caller, key: str, test: Test, owner: str, response: Response | None) -> Any:
     shown: list[Any] = [parts.muted("None yet.")]
     if response:
         decision = (
@@ -125,8 +129,8 @@ def _response(caller: Caller, key: str, test: Test, response: Response | None) -
         form.text("reason", "The action, or the reason for accepting", response and response.reason, kind="lines"),
         parts.grid(
             [
-                form.text("owner", "Owner", response and response.owner),
-                form.text("due", "Date", response and response.due, kind="date"),
+                form.text("owner", "Owner", response.owner if response else owner),
+                form.text("due", "Due", response and response.due, "Or, to accept, when to look again.", kind="date"),
             ],
             "small",
         ),

@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import html
 
-from app.dashboard import parts, review_parts
+from app.dashboard import next_step, parts, review_parts
 from app.dashboard.routes import Page, Query, page
 from app.review import summary
 from app.review.dossier import Dossier
@@ -33,9 +33,8 @@ def findings_page(caller: Caller, _query: Query, review_id: str) -> Page:
         f"Above the limit of {review.limit} first, then those of unknown size, then the rest. Open one "
         "to see its evidence, or to ask about it."
     )
-    return review_parts.review_page(
-        review, "Findings", title, _questions(review), ranked, _actions(review), _others(review), lead=lead
-    )
+    cards = [ranked, _questions(review), _actions(review), _others(review)]
+    return review_parts.review_page(review, "Findings", title, next_step.notice(caller, review), *cards, lead=lead)
 
 
 def _questions(review: Dossier) -> Any:
@@ -92,4 +91,4 @@ def _others(review: Dossier) -> Any:
                     f"{review.place(test)} ({len(rows)})", parts.table(test.name, ["Status", "Finding"], rows, "runs")
                 )
             )
-    return parts.card("Passes, notes and checks that could not be made", *folds) if folds else None
+    return parts.card("Passes, notes and checks that were not made", *folds) if folds else None

@@ -10,7 +10,7 @@ from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import go, refresh
 from app.packs.replay import Report
 from app.review.dossier import Dossier
-from app.services import dossiers, packs, reviews
+from app.services import accounts, dossiers, packs, reviews
 from app.services.access import Caller
 from app.store.models import UNFINISHED, Pack
 
@@ -68,6 +68,8 @@ def _sign_off(caller: Caller, review: Dossier, latest: Pack | None) -> Any:
         return parts.card(
             "Sign-off",
             html.P(f"{stored.submitter.name} has submitted it for a second person to sign. Any change withdraws it."),
+            None if may_sign or not caller.is_analyst else _other_signers(caller),
+            _open_questions(review),
             Form(sign_review, f"{review.id}/{stored.revision}")(
                 parts.muted("Read the draft first. Signing cannot be undone."), submit=f"Sign version {number}"
             )
@@ -78,7 +80,35 @@ def _sign_off(caller: Caller, review: Dossier, latest: Pack | None) -> Any:
         findings = html.A("Go to the findings", href=f"/reviews/{review.id}/findings")
         return parts.card("Sign-off", html.P("It cannot be submitted yet."), parts.bullets(obstacles, ""), findings)
     submit = Form(submit_review, review.id)(submit="Submit for sign-off") if caller.is_analyst else None
-    return parts.card("Sign-off", html.P("One analyst submits the review, and another signs it."), submit)
+    return parts.card(
+        "Sign-off",
+        html.P("One analyst submits the review, and another signs it."),
+        _other_signers(caller) if submit else None,
+        _open_questions(review),
+        submit,
+    )
+
+
+def _other_signers(caller: Caller) -> Any:
+    if any(a.id != caller.id and a.role != "viewer" and not a.disabled for a in accounts.listed(caller)):
+        return None
+    words: list[Any] = [
+        "There is no second analyst yet. An admin invites one under ",
+        html.A("People", href="/people"),
+        ".",
+    ]
+    return parts.notice(html.P(words), "caution")
+
+
+def _open_questions(review: Dossier) -> Any:
+    links = [
+        html.Li(html.A(asked.text, href=review_parts.address(review, asked.test_id, asked.finding_id)))
+        for asked in review.challenges
+        if asked.answer is None
+    ]
+    return (
+        html.Div([html.P("The pack will show these questions as not yet answered:"), html.Ul(links)]) if links else None
+    )
 
 
 @page("/packs/<pack_id>")
@@ -136,6 +166,12 @@ def _replay(caller: Caller, pack: Pack) -> Any:
         ),
         *outcome,
         Form(replay_pack, pack.id)(submit="Replay it on the server", primary=not latest),
+        parts.muted(
+            f"To replay it on your own machine, ask {pack.prepared_by} for the files listed below, which the zip does "
+            "not hold. Put them in a folder with the zip, and run ",
+            html.Code("tailwise replay PACK.zip"),
+            " there.",
+        ),
     )
 
 

@@ -31,7 +31,10 @@ def people_page(caller: Caller, _query: Query) -> Page:
         "People",
         "People",
         [
-            parts.header("People", lead="A disabled person is signed out at once. What they did stays on the record."),
+            parts.header(
+                "People",
+                lead="Disabling an account signs it out at once. What it did stays on the record.",
+            ),
             parts.card(
                 "Invite someone",
                 html.P(THROUGH_PROVIDER) if caller.site.settings.oidc_issuer else None,
@@ -79,7 +82,9 @@ def _forms(account: Account) -> list[Any]:
 def _link(caller: Caller, name: str, path: str) -> html.Div:
     # Plain text, so that the admin does not spend it by following it.
     words = f"Send {name} this link. It works once, within a week. "
-    return parts.notice([words, html.Code(f"{caller.site.settings.public_url or ctx.origin or ''}{path}")], "done")
+    link = f"{caller.site.settings.public_url or ctx.origin or ''}{path}"
+    copy = html.Button("Copy the link", type="button", className="button", **parts.data(copy=link))
+    return parts.notice([words, html.Code(link), copy], "done")
 
 
 @action

@@ -4,15 +4,16 @@ from typing import Any
 
 from dash import html
 
-from app.dashboard import param_fields, parts, progress, review_parts
+from app.dashboard import next_step, param_fields, parts, progress, review_parts
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import go, refresh
-from app.review import dossier, pass_marks
+from app.review import dossier, pass_marks, summary
 from app.services import datasets, dossiers, plan, runs
 from app.services.access import Caller
 from app.store.models import UNFINISHED, Model, Test
 from engine import registry, runner, wording
+from engine.areas import AREAS
 from engine.findings import USES
 from engine.params import validated
 
@@ -31,6 +32,7 @@ def plan_page(caller: Caller, _query: Query, review_id: str) -> Page:
         review,
         "Plan",
         "What is tested, and how it is judged",
+        next_step.notice(caller, review, here=f"/reviews/{review_id}/plan"),
         parts.card("Running the plan", *progress.bar(runs=running))
         if running
         else _run_card(caller, review_id, stored),
@@ -42,7 +44,8 @@ def plan_page(caller: Caller, _query: Query, review_id: str) -> Page:
 
 
 def _run_card(caller: Caller, review_id: str, tests: dict[str, Test]) -> Any:
-    if not tests:
+    # Until a test has been set up, there is nothing to run but defaults.
+    if not any(test.run_id or test.data or test.params for test in tests.values()):
         return None
     form, uploaded = Form(run_plan, review_id), datasets.listed(caller)
     used = {dataset_id: test.study for test in tests.values() for dataset_id in test.data.values()}
@@ -71,14 +74,16 @@ def _model_card(caller: Caller, review: dossier.Dossier, model: dossier.Model, s
     rows = [_test_row(caller, review, test, stored[test.id]) for test in review.tests if test.model_id == model.id]
     uses = wording.listing(USES[part.use].lower() for part in model.reliance)
     planning, changing = Form(plan_test, model.id), Form(change_model, model.id)
-    studies = {study.name: f"{study.title}: {study.question}" for study in registry.studies()}
+    studies = {study.name: f"{area.title}: {study.title}" for area in AREAS for study in area.studies}
     editing = [
         parts.fold(
             "Plan a test",
             planning(
                 parts.grid(
                     [
-                        planning.select("study", "Study", studies),
+                        planning.select(
+                            "study", "Study", studies, help="The Studies page gives the question that each answers."
+                        ),
                         planning.text("name", "Name of the test", help="Optional."),
                     ],
                     "fields",
@@ -111,10 +116,11 @@ def _test_row(caller: Caller, review: dossier.Dossier, test: dossier.Test, store
     if run_id := (caller.is_analyst and test.run_id) or (test.run and test.run.id):
         links.append(html.A("Result", href=f"/runs/{run_id}"))
     if caller.is_analyst:
-        label = "Answer and run" if stored.problem else "Run again" if test.run_id else "Set up and run"
+        label = "Answer and run" if stored.problem and stored.data else "Run again" if test.run_id else "Set up and run"
         links.append(html.A(label, href=f"/studies/{test.study}?test={test.id}"))
     note = stored.problem if stored.problem and caller.is_analyst else lead.finding.headline if lead else None
     tags = {
+        "Waiting for an answer; this status is from an earlier run": stored.problem and lead,
         "Added after it was run": not test.planned,
         "Looser pass mark": test.loosened,
         f"Run {test.state}": test.run_id and test.state != "done",
@@ -154,7 +160,7 @@ def marks_page(caller: Caller, _query: Query, test_id: str) -> Page:
                 ("marks", *path),
                 pass_marks.label(study, mark),
                 planned[path],
-                f"By default {mark.value:g}; {mark.looser} is looser.",
+                f"By default {mark.value:g}; {mark.looser} is looser. 2% and 0.02 are the same.",
                 kind="number",
             )
             for path, (owner, mark) in marks.items()
@@ -163,12 +169,12 @@ def marks_page(caller: Caller, _query: Query, test_id: str) -> Page:
         rules += [
             html.H3(wording.sentence_case(rule.measure)),
             html.P(rule.under(params).text),
-            parts.grid(fields, "fields"),
+            parts.fold("Change", parts.grid(fields, "fields")) if fields else None,
         ]
     loosened = review_parts.loosened(
         sentence for other in review.tests if other.id == test.id for sentence in other.loosened
     )
-    body: list[Any] = [parts.card(None, *rules)]
+    body: list[Any] = [parts.card(None, *rules, None if loosened else parts.muted(summary.NONE_LOOSER))]
     if caller.is_analyst:
         body = [
             parts.card(
@@ -176,7 +182,8 @@ def marks_page(caller: Caller, _query: Query, test_id: str) -> Page:
             ),
             Form(remove_test, test_id).confirmed("Remove this test", "Its responses go. Its runs stay on the record."),
         ]
-    lead = "These pass marks are our own, not a regulator's. A change applies from the test's next run, and is logged."
+    lead = "These pass marks are our own, not a regulator's."
+    lead += " A change applies from the test's next run, and is logged." * caller.is_analyst
     return review_parts.review_page(review, "Plan", f"Pass marks for “{test.name}”", *loosened, *body, lead=lead)
 
 

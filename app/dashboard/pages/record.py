@@ -19,25 +19,31 @@ PAGE_LENGTH = 100
 def changes_page(caller: Caller, _query: Query, review_id: str) -> Page:
     review = dossiers.gather(caller, review_id)
     said = summary.summarise(review)
-    yearly = [_moved(review, test, test.since_last_year, f"since {review.last_year}") for test in review.tests]
-    reruns = [
-        _moved(review, test, test.since_last_run, "since its previous run in this review") for test in review.tests
+    comparisons = [
+        (test, compared, since)
+        for test in review.tests
+        for compared, since in (
+            (test.since_last_year, f"since {review.last_year}"),
+            (test.since_last_run, "since its previous run in this review"),
+        )
+        if compared
     ]
+    moved_first = sorted(comparisons, key=lambda comparison: not comparison[1].moves)
     return review_parts.review_page(
         review,
         "The record",
         f"What changed since {review.last_year}" if review.last_year else "What changed",
         *review_parts.loosened(said.loosened),
-        parts.card("In brief", parts.bullets(said.changed, summary.unchanged(review))),
-        *yearly,
-        *reruns,
+        parts.card(
+            "In brief",
+            parts.bullets(said.changed, summary.unchanged(review)),
+            None if said.loosened else parts.muted(summary.NONE_LOOSER),
+        ),
+        *(_moved(review, *comparison) for comparison in moved_first),
     )
 
 
-def _moved(review: Dossier, test: Test, compared: Comparison | None, since: str) -> Any:
-    if compared is None:
-        return None
-
+def _moved(review: Dossier, test: Test, compared: Comparison, since: str) -> Any:
     def state(word: str, amount: float | None) -> list[Any]:
         return [parts.pill(word), html.P(review.money(amount)) if amount is not None else None]
 

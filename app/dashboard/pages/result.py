@@ -8,20 +8,21 @@ from app.dashboard import evidence, fitted_worlds, parts, progress, tables, vari
 from app.dashboard.forms import Form, Values, action
 from app.dashboard.routes import Page, Query, page
 from app.dashboard.visitor import go, refresh
-from app.render.cells import cell_text, is_said
+from app.render.cells import cell_text, settings
 from app.services import plan, reviews, runs, what_if
 from app.services.access import Caller
-from app.store.models import UNFINISHED, Run
-from engine import Result, registry, wording
+from app.store.models import UNFINISHED, Run, Test
+from engine import InputError, Result, registry, wording
 from engine.findings import lead
-from engine.params import control_of
 
 
 @page("/runs/<run_id>")
 def result_page(caller: Caller, _query: Query, run_id: str) -> Page:
     run = runs.get(caller, run_id)
     above = [html.A("Runs", href="/runs"), f" · {run.name}"]
-    again = f"/studies/{run.study}?like={run.id}"
+    test = plan.answered_by(caller, run.id) if caller.is_analyst else None
+    # Running a test again must replace its result, not leave it behind.
+    again = f"/studies/{run.study}?" + (f"test={test.id}" if test else f"like={run.id}")
     if run.state in UNFINISHED:
         return Page(run.name, "Runs", [parts.header("Working on it", above=above), _progress(run)])
     if run.state != "done":
@@ -34,8 +35,7 @@ def result_page(caller: Caller, _query: Query, run_id: str) -> Page:
         return Page(run.name, "Runs", [parts.header(title, above=above), body, _delete(run)])
     result = runs.result(caller, run_id)
     actions = [parts.link_button("Run again with changes", again)] if caller.is_analyst else []
-    if run.study == fitted_worlds.STUDY:
-        actions.append(parts.link_button("What if we are wrong?", f"/what-if?run={run.id}", primary=True))
+    actions += fitted_worlds.buttons(run)
     return Page(
         run.name,
         "Runs",
@@ -45,6 +45,7 @@ def result_page(caller: Caller, _query: Query, run_id: str) -> Page:
                 above=above,
                 actions=actions,
             ),
+            _place(caller, run, test) if caller.is_analyst else None,
             html.Div(
                 [
                     *variations.controls(caller, run),
@@ -83,12 +84,6 @@ def _tables(caller: Caller, run: Run) -> html.Section:
 
 
 def _provenance(run: Run, result: Result) -> html.Section:
-    fields = registry.find(run.study).params.model_fields
-    settings = [
-        (fields[name].title or wording.sentence_case(name), cell_text(value, control_of(fields[name]).labels))
-        for name, value in result.params.items()
-        if name in fields and is_said(value)
-    ]
     files = [
         fact
         for source in result.sources.values()
@@ -103,7 +98,7 @@ def _provenance(run: Run, result: Result) -> html.Section:
         "Where this came from",
         parts.facts([*run_facts, ("Software", cell_text(result.versions))]),
         html.H3("Settings"),
-        parts.facts(settings),
+        parts.facts(settings(run.study, result.params).values()),
     )
 
 
@@ -121,42 +116,39 @@ def _sharing(caller: Caller, run: Run) -> html.Section:
         if not run.is_erased
     ]
     return parts.card(
-        "Show it to the board",
-        _attaching(caller, run),
+        "Manage this run",
         parts.fold("Viewers' what-ifs", offers(*choices, submit="Save", primary=False)) if choices else None,
         _delete(run),
     )
 
 
-def _attaching(caller: Caller, run: Run) -> Any:
-    targets = {}
+def _place(caller: Caller, run: Run, test: Test | None) -> Any:
+    """Where the board will see this run or, if nowhere, the way to show it."""
+    if test:
+        review = reviews.get(caller, test.review_id)
+        words = html.P(f"This is the result of “{test.name}” in {review.name}.")
+        return parts.notice([words, parts.link_button("Back to the plan", f"/reviews/{review.id}/plan")], "aside")
+    targets, likely = {}, []
     for review in reviews.listed(caller):
         tests = [test for test in plan.tests(caller, review.id) if test.study == run.study]
         for model in plan.models(caller, review.id):
-            own = [test for test in tests if test.model_id == model.id]
-            if any(test.run_id == run.id for test in own):
-                return html.P(
-                    ["It tests “", model.name, "” in ", html.A(review.name, href=f"/reviews/{review.id}"), "."]
-                )
             targets[f"model:{model.id}"] = f"{review.name}: {model.name}"
-            targets |= {
-                f"test:{test.id}": f"{review.name}: {model.name}, in place of “{test.name}”"
-                for test in own
-                if test.run_id
-            }
+            for own in (test for test in tests if test.model_id == model.id):
+                how = "in place of the result of" if own.run_id else "as"
+                targets[f"test:{own.id}"] = f"{review.name}: {model.name}, {how} “{own.name}”"
+                likely.append(f"test:{own.id}")
     if not targets:
-        return html.P(
-            [
-                "The board sees a run as a test of a model. ",
-                html.A("Start a review, and list your models", href="/reviews"),
-                ".",
-            ]
-        )
-    form = Form(attach_run, run.id)
-    return form(
-        form.select("target", "Which model does it test?", targets, next(iter(targets))),
+        start = html.A("Start a review, and list your models", href="/reviews")
+        return parts.notice(html.P(["The board sees a run as a test of a model. ", start, "."]), "aside")
+    form, unpriced = Form(attach_run, run.id), not (run.params["currency"] and run.params["scale"])
+    attaching = form(
+        form.select("target", "Which model does it test?", targets, next(iter(likely), None)),
+        parts.muted("It has no currency and unit, so its findings have no amounts. Run it again to give them.")
+        if unpriced and run.data.get(str(registry.find(run.study).money_in))
+        else None,
         submit="Attach it to the review",
     )
+    return parts.card(None, parts.fold("This run is in no review. Show it to the board", attaching))
 
 
 def _delete(run: Run) -> html.Details:
@@ -168,7 +160,9 @@ def _delete(run: Run) -> html.Details:
 
 @action
 def attach_run(caller: Caller, run_id: str, values: Values) -> None:
-    kind, _, target = str(values.get("target")).partition(":")
+    if not values.get("target"):
+        raise InputError("Choose the model that it tests.")
+    kind, _, target = str(values["target"]).partition(":")
     test = (plan.attach if kind == "test" else plan.attach_to_model)(caller, target, run_id)
     go(f"/reviews/{test.review_id}")
 

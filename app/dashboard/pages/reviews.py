@@ -84,7 +84,9 @@ def settings_page(caller: Caller, _query: Query, review_id: str) -> Page:
                 share.ticks("viewers", "Every analyst, and these viewers", viewers, shared), submit="Save the viewers"
             )
             if viewers
-            else parts.muted("There are no viewers yet. An admin adds one with: tailwise user add NAME --role viewer"),
+            else parts.muted(
+                "There are no viewers yet. An admin invites them under ", html.A("People", href="/people"), "."
+            ),
         ),
         parts.card(
             "Roll it forward",
@@ -119,7 +121,7 @@ def _details(form: Form, review: Review) -> Any:
         form.text("firm", "Firm", review.firm, "Optional. It heads the board pack."),
         form.text("valuation_date", "Valuation date", review.valuation_date, kind="date"),
         form.text("currency", "Currency", review.currency, "A three-letter code."),
-        form.select("scale", "Money is in", UNITS, review.scale),
+        form.select("scale", "Unit of money", UNITS, review.scale),
         form.text(
             "materiality",
             "Materiality limit",

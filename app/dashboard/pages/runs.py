@@ -9,6 +9,7 @@ from app.dashboard.routes import Page, Query, offset_in, page
 from app.review.dossier import Tried
 from app.services import dossiers, runs
 from app.services.access import Caller
+from engine import wording
 
 PAGE_LENGTH = 50
 
@@ -50,6 +51,9 @@ def runs_table(listed: Iterable[Tried], opens: Container[str]) -> html.Div:
                 else html.Strong(run.name),
                 html.Span(run.standing, className="tag") if run.standing else None,
                 parts.muted(run.headline),
+                parts.muted(f"It differs from the review's run in {wording.listing(run.differs)}.")
+                if run.differs
+                else None,
             ],
             [html.Span(parts.when(run.at), className="nowrap"), parts.muted(run.by)],
         )

@@ -18,11 +18,12 @@ from app.review import pass_marks
 from app.services import datasets, inputs, plan, reviews, runs
 from app.services.access import Caller
 from engine import InputError, Question, registry, study
-from engine.params import control_of, merged, validated
+from engine.params import UNITS, control_of, merged, validated
 from engine.reading.spec import Reading
 from engine.study import AnyStudy
 
 READING = {"readings", *Reading.model_fields}
+UNPRICED = "unpriced"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,13 @@ def study_page(caller: Caller, query: Query, name: str) -> Page:
     data = {**draft.data, **{file.role: query[file.role] for file in declared.inputs if query.get(file.role)}}
     if draft.data and data != draft.data:
         draft = replace(draft, params=inputs.for_another_file(declared, draft.params), asked=())
-    draft = replace(draft, data=data)
+    if draft.test and not data:
+        data = _only_suitable(caller, declared)
+    draft = _in_money(caller, declared, replace(draft, data=data))
+    cards = [_file_card(caller, declared, file, data, query) for file in declared.inputs]
+    # Optional files that are not in use would push the questions off the screen.
+    shown = [card for at, card in enumerate(cards) if at == 0 or declared.inputs[at].role in data]
+    spare = {file.title: card for file, card in zip(declared.inputs, cards, strict=True) if card not in shown}
     ready = all(file.role in data for file in declared.inputs if file.required)
     above = [html.A("Studies", href="/studies"), f" · {declared.title}"]
     return Page(
@@ -54,23 +61,48 @@ def study_page(caller: Caller, query: Query, name: str) -> Page:
         [
             parts.header(declared.question, above=above, lead=declared.summary),
             parts.notice(f"This run will answer the planned test “{draft.name}”.", "aside") if draft.test else None,
-            *(_file_card(caller, declared, file, data, query) for file in declared.inputs),
+            *shown,
+            parts.fold(f"Add more files: {'; '.join(spare).lower()}", *spare.values()) if spare else None,
             html.Div(_form(caller, declared, draft) if ready else None, id="study-form"),
         ],
     )
 
 
 def _starting_point(caller: Caller, query: Query) -> Draft:
-    if "test" in query:
-        test = plan.get_test(caller, query["test"])
-        review = reviews.get(caller, test.review_id)
-        return Draft(test.data, {"currency": review.currency, "scale": review.scale} | test.params, test.name, test.id)
-    if "like" in query:
-        run = runs.get(caller, query["like"])
-        return Draft(
-            run.data, inputs.own_params(run), run.name, asked=tuple(Question(**asked) for asked in run.questions)
-        )
-    return Draft()
+    test = plan.get_test(caller, query["test"]) if "test" in query else None
+    run_id = test.run_id if test else query.get("like")
+    run = runs.get(caller, run_id) if run_id else None
+    asked = tuple(Question(**question) for question in run.questions) if run else ()
+    if test:
+        return Draft(test.data, test.params, test.name, test.id, asked)
+    return Draft(run.data, inputs.own_params(run), run.name, asked=asked) if run else Draft()
+
+
+def _only_suitable(caller: Caller, declared: AnyStudy) -> dict[str, str]:
+    suitable = [dataset.id for dataset in datasets.listed(caller) if declared.name in dataset.suits]
+    return {declared.inputs[0].role: suitable[0]} if len(suitable) == 1 and declared.inputs[0].required else {}
+
+
+def _in_money(caller: Caller, declared: AnyStudy, draft: Draft) -> Draft:
+    """The review gives the currency, and the unit of what is typed. A file's own unit is asked for."""
+    if draft.test:
+        review = reviews.get(caller, plan.get_test(caller, draft.test).review_id)
+    elif listed := reviews.listed(caller):
+        review = listed[0]
+    else:
+        return draft
+    unit = {"scale": review.scale} if draft.test and not draft.data else {}
+    return replace(draft, params={"currency": review.currency, **unit, **draft.params})
+
+
+def _unit_question(caller: Caller, form: Form, declared: AnyStudy, data: Mapping[str, str]) -> Any:
+    """Nothing is ticked, since a wrong guess is wrong by a thousand times. The main file keeps its answer."""
+    name = datasets.get(caller, data[str(declared.money_in)]).name
+    path = ("answers" if declared.money_in == declared.inputs[0].role else "params", "scale")
+    options = [*UNITS.items(), (UNPRICED, "Its figures are not money")]
+    return html.Div(
+        [form.radios(path, f"In what unit is the money in {name}?", options), form.hidden("asks_unit", True)]
+    )
 
 
 def _file_card(caller: Caller, declared: AnyStudy, file: study.Input, data: Mapping[str, str], query: Query) -> Any:
@@ -114,7 +146,9 @@ def pick_file(addresses: list[str | None], drawn_with: list[str]) -> None:
 
 def _form(caller: Caller, declared: AnyStudy, draft: Draft) -> html.Form:
     """Any questions come first, so that the run is not refused for something that could have been asked."""
-    form, params, asked, problem, options = Form(start_run, declared.name), draft.params, draft.asked, "", {}
+    main_file = draft.data.get(declared.inputs[0].role) if declared.inputs else None
+    form = Form(start_run, declared.name, memory=f"{draft.test} {draft.name} {main_file}")
+    params, asked, problem, options = draft.params, draft.asked, "", {}
     try:
         if draft.data:
             gathered = inputs.gather(caller, inputs.Request(study=declared.name, params=params, data=dict(draft.data)))
@@ -126,12 +160,16 @@ def _form(caller: Caller, declared: AnyStudy, draft: Draft) -> html.Form:
         problem, asked = _with_titles(declared, error.problem), error.questions
     # Those being asked for, and a plan's pass marks, are not offered as settings.
     skip = {question.param[0] for question in asked} | (pass_marks.param_names(declared) if draft.test else set())
+    asks_unit = declared.money_in in draft.data and params.get("currency") and not params.get("scale")
+    skip |= {"scale"} if asks_unit else set()
     main, expert = (
         param_fields.fields(form, declared.params, params, options, expert=flag, skip=skip) for flag in (False, True)
     )
     hidden = {name for name, declaration in declared.params.model_fields.items() if control_of(declaration).hidden}
     kept = {name: value for name, value in params.items() if name in (skip | hidden) - READING}
     questions = [param_fields.question(form, question) for question in asked]
+    if asks_unit:
+        questions.append(_unit_question(caller, form, declared, draft.data))
     if own_reading := {name: value for name, value in draft.params.items() if name in READING}:
         readings = [(own_reading, "As the earlier run read it"), ({}, "As the Data page now says")]
         questions.append(
@@ -171,6 +209,12 @@ def start_run(caller: Caller, name: str, values: Values) -> None:
     declared, data = registry.find(name), values.get("data") or {}
     answers = param_fields.given(values.get("answers", {}))
     settings = param_fields.cleared(declared.params, values.get("params", {}))
+    unit = answers.get("scale") or settings.get("scale")
+    if values.get("asks_unit") and not unit:
+        raise InputError("Say in what unit the file's money is, under “Before we run it”.")
+    if unit == UNPRICED:
+        answers.pop("scale", None)
+        settings |= {"currency": None, "scale": None}
     own_reading = values.get("reading") or {}
     params = merged(values.get("kept") or {}, own_reading, settings, answers)
     new = validated(runs.NewRun, {"study": name, "params": params, "data": data, "name": values.get("name")})
@@ -190,5 +234,7 @@ def start_run(caller: Caller, name: str, values: Values) -> None:
     if data:
         inputs.correct_answers(caller, declared, data, run.params)
     if values.get("test"):
-        plan.attach(caller, values["test"], run.id)
+        test = plan.attach(caller, values["test"], run.id)
+        if answers:
+            plan.run_waiting(caller, test.review_id)
     go(f"/runs/{run.id}")

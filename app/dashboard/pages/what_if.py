@@ -40,7 +40,7 @@ def what_if_page(caller: Caller, query: Query) -> Page:
         actions.append(html.Button("Keep as a run", id="world-keep", className="button primary"))
     heading = [
         parts.muted(
-            "What if we are wrong?", *([" · ", html.A(source.name, href=f"/runs/{choices.run}")] if source else [])
+            "What if we are wrong? · ", html.A(source.name, href=f"/runs/{choices.run}") if source else _basis(choices)
         ),
         html.H1(words.headline, id="world-headline", className="follows headline-of-page"),
         html.P(words.lead, id="world-lead", className="follows"),
@@ -68,6 +68,10 @@ def what_if_page(caller: Caller, query: Query) -> Page:
             dcc.Store(id="world-named"),
         ],
     )
+
+
+def _basis(choices: Choices) -> str:
+    return "Generated losses, in our own money" if choices.currency else "An illustration, not one of our own models"
 
 
 def _wanted(choices: Choices, worlds: Worlds, *, more: bool) -> dict[str, Any]:
@@ -124,7 +128,7 @@ def _controls(choices: Choices, worlds: Worlds, words: Banner) -> html.Section:
         "Suppose the world is…",
         html.Div(chips, className="chips"),
         dmc.Select(
-            id="world-family", label="Reference model", data=families, value=choices.family, allowDeselect=False
+            id="world-family", label="Its curve for losses", data=families, value=choices.family, allowDeselect=False
         ),
         dmc.Select(
             id="world-method",
