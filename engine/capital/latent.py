@@ -16,7 +16,8 @@ Singles = NDArray[np.float32]
 
 # The table ends at a chance of 6e-16, and its last lines run on from there.
 FURTHEST_SCORE = 8.0
-CELLS_A_SIDE = 8192
+# Changing this moves priced findings' amounts, which a pack's replay holds to 1e-6.
+CELLS_A_SIDE = 2048
 LARGEST_UNTHREADED_PRODUCT = 2**18
 # Eigenvalues below this are rounding: the factors are tied together in that direction.
 SINGULAR = 1e-10

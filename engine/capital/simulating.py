@@ -82,7 +82,7 @@ def seconds_to_simulate(model: CapitalModel, trials: int) -> float:
     """Roughly, for one copula."""
     assert model.proxy is not None
     factors, higher_terms = len(model.factors), int((model.proxy.powers.sum(axis=1) > 2).sum())
-    return 0.01 + 2e-3 * factors + 1e-9 * trials * (25 + 5 * factors + 0.03 * factors**2 + higher_terms)
+    return 0.01 + 1e-3 * factors + 1e-9 * trials * (25 + 5 * factors + 0.03 * factors**2 + higher_terms)
 
 
 class Simulator:

@@ -19,7 +19,7 @@ def scr_effects(
     params: DependenceParams, link: Link, pair: tuple[str, str], alternatives: Alternatives, job: Job
 ) -> pl.DataFrame:
     """The SCR under each alternative, on the same normals. It is measured from the base scenario."""
-    rows, tails, (first, second) = [], [], pair
+    rows, tails, (first, second) = [], list[Tail](), pair
     for name, (rho, df) in alternatives.items():
         asked = link.with_rho(first, second, rho)
         valid = nearest_correlation(asked)

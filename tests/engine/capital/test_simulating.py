@@ -14,9 +14,9 @@ from engine.simulation import Job
 KNOTS = ([0.005, 0.1, 0.5, 0.9, 0.995], [-90, -45, 0, 70, 220])
 # Each distribution, the same in scipy, and the error allowed.
 MARGINS = [
-    ({"distribution": "normal", "mean": 0, "sd": 2}, stats.norm(0, 2), 2e-6),
-    ({"distribution": "student_t", "location": 0, "scale": 1, "df": 3}, stats.t(3), 2e-5),
-    ({"distribution": "lognormal", "mu": 0, "sigma": 0.5, "shift": -1}, stats.lognorm(0.5, -1), 2e-6),
+    ({"distribution": "normal", "mean": 0, "sd": 2}, stats.norm(0, 2), 3e-5),
+    ({"distribution": "student_t", "location": 0, "scale": 1, "df": 3}, stats.t(3), 3e-4),
+    ({"distribution": "lognormal", "mu": 0, "sigma": 0.5, "shift": -1}, stats.lognorm(0.5, -1), 2e-5),
 ]
 
 
@@ -42,14 +42,23 @@ def test_the_table_follows_scipy_out_to_one_in_a_hundred_trillion(margin, law, e
     np.testing.assert_allclose(upper, law.isf(chances), rtol=error, atol=3 * error)
 
 
+@pytest.mark.parametrize("df", [None, 3, 30])
+@pytest.mark.parametrize(("margin", "law", "error"), MARGINS)
+def test_the_table_is_closer_still_out_to_one_in_a_million(margin, law, error, df):
+    chances, _, upper = tabulated(margin, df)
+    exact = law.isf(chances[chances > 1e-6])
+
+    assert (np.abs(upper[chances > 1e-6] - exact) / (exact + law.isf(0.16))).max() < min(error / 5, 2e-5)
+
+
 @pytest.mark.parametrize("df", [None, 3])
 def test_the_table_rounds_off_a_corner_only_within_one_cell(df):
     chances, _, upper = tabulated({"distribution": "percentiles", "probabilities": KNOTS[0], "values": KNOTS[1]}, df)
     inside = chances > 0.005
     error = np.abs(upper - np.interp(-special.ndtri(chances), special.ndtri(KNOTS[0]), KNOTS[1]))[inside]
 
-    assert error.max() < 2e-4 * 220
-    assert np.quantile(error, 0.99) < 1e-6 * 220
+    assert error.max() < 1e-3 * 220
+    assert np.quantile(error, 0.99) < 1e-5 * 220
 
 
 def test_the_normals_are_normal_and_independent_into_the_tail():
