@@ -122,7 +122,7 @@ class Model:
     def _years_at_risk(self, weights: Floats, entry: Ints, exit: Ints, cells: int = 1) -> Floats:
         size = cells * (len(self.seen) + 1)
         net = np.bincount(exit, weights, size) - np.bincount(entry, weights, size)
-        return from_the_end(net.reshape(cells, -1))[:, 1:] * self.daily.open / YEAR
+        return np.asarray(from_the_end(net.reshape(cells, -1))[:, 1:] * self.daily.open / YEAR)
 
 
 def level(model: Model, fit: Fit) -> tuple[Floats, Floats]:
