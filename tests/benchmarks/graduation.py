@@ -68,7 +68,7 @@ def timed_after(set_up, work, repeats=3):
 
 
 # The engine remembers its work by window. A setting that changes no result makes it start again.
-FRESH = count(0.05, 1e-6)
+FRESH = count(0.051, 1e-6)
 
 
 def study(data, names):
