@@ -123,7 +123,7 @@ def run(
 
 @cli.command()
 def replay(
-    pack: Annotated[Path, typer.Argument(metavar="PACK.zip", help="A pack's zip.")],
+    pack: Annotated[Path, typer.Argument(metavar="PACK.zip", help="A pack's zip, as it was downloaded.")],
     data_dir: Annotated[
         Path, typer.Option(metavar="DIR", exists=True, file_okay=False, help="Where to look for its data files.")
     ] = Path(),
@@ -135,6 +135,8 @@ def replay(
     from engine.wording import printable
 
     settings = _settings(None)
+    if pack.is_dir():
+        raise IsADirectoryError(f"{pack} is a folder. Give the zip itself, not what it unpacks to.")
     check_bytes(pack.name, pack.stat().st_size, settings.limits.unpacked_bytes)
     with _progress(expected_seconds=5) as progress, cluster.job(settings, progress) as job:
         report = recompute(pack.read_bytes(), data_dir, settings.limits, job)

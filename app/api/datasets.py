@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from anyio import from_thread
 from fastapi import APIRouter, Body, Request
+from fastapi.responses import FileResponse
 
 from app.api.common import Calling, Reply, Time
 from app.services import datasets
@@ -51,6 +52,13 @@ def list_datasets(caller: Calling) -> list[DatasetReply]:
 @router.get("/{dataset_id}")
 def get_dataset(caller: Calling, dataset_id: str) -> DatasetReply:
     return DatasetReply.model_validate(datasets.get(caller, dataset_id))
+
+
+@router.get("/{dataset_id}/file", response_class=FileResponse, responses={200: RAW_BODY["requestBody"]})
+def download_dataset(caller: Calling, dataset_id: str) -> FileResponse:
+    """The file, byte for byte."""
+    file = datasets.hand_over(caller, dataset_id)
+    return FileResponse(file.path, media_type="application/octet-stream", filename=file.name)
 
 
 @router.put("/{dataset_id}/answers")

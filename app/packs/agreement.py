@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import polars as pl
+
 from engine import Finding, Result, registry
 from engine.result import status_word
 from engine.study import TableSpec
@@ -16,6 +18,8 @@ from engine.study import TableSpec
 IDENTICAL, AGREE, STANDARD_ERRORS = 1e-9, 1e-6, 4.5
 # A pack could overstate its own standard errors, so they count for no more than this many times ours.
 MOST_ERROR_RATIO = 3
+# Columns of wording, which a later release may improve.
+PROSE = ("notes", "title", "name_in_text")
 Row = dict[str, Any]
 
 
@@ -85,6 +89,8 @@ def _tables(name: str, theirs: list[Row], ours: list[Row], spec: TableSpec, foun
     elif not found.same_software:
         for at, (one, other) in enumerate(zip(theirs, ours, strict=True), start=1):
             for column, value in one.items():
+                if column in PROSE:
+                    continue
                 if column in spec.simulated or (column.endswith("_se") and column.removesuffix("_se") in one):
                     found.uncompared += 1
                 elif not _close(value, other.get(column), AGREE, _noise(f"{column}_se", one, other)):
@@ -112,13 +118,21 @@ def _findings(packed: Result, ours: Result) -> Iterator[str]:
 
 
 def _is_simulated(finding: Finding, result: Result) -> bool:
-    table = result.tables.get(finding.table or "")
-    return table is not None and any(f"{column}_se" in table.columns for column in table.columns)
+    return finding.table in _simulated_tables(result)
+
+
+def _simulated_tables(result: Result) -> dict[str, pl.DataFrame]:
+    return {
+        name: table
+        for name, table in result.tables.items()
+        if any(f"{column}_se" in table.columns for column in table.columns)
+    }
 
 
 def _is_in_table(finding: Finding, packed: Result) -> bool:
-    """A simulated amount is a figure from the finding's table, which is compared in its own right."""
-    if finding.amount is None or not _is_simulated(finding, packed):
+    """A simulated amount is a figure from a simulated table, which is compared in its own right."""
+    if finding.amount is None:
         return False
     in_units = finding.amount / (packed.params["scale"] or 1)
-    return any(_close(in_units, cell, AGREE) for row in packed.tables[finding.table or ""].rows() for cell in row)
+    rows = (row for table in _simulated_tables(packed).values() for row in table.rows())
+    return any(_close(in_units, cell, AGREE) for row in rows for cell in row)

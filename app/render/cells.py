@@ -36,11 +36,14 @@ def cell_text(value: Any, labels: Mapping[Any, str] | None = None) -> str:
 
 def settings(study: str, params: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
     """For each param that holds anything, its title and its value in words."""
-    fields = registry.find(study).params.model_fields
+    declared = registry.find(study)
+    fields, shares = declared.params.model_fields, {live.param for live in declared.live if live.percent}
     return {
         name: (
             fields[name].title or wording.sentence_case(name),
-            cell_text(value, control_of(fields[name]).labels),
+            wording.percent(value, 6)
+            if name in shares and isinstance(value, float)
+            else cell_text(value, control_of(fields[name]).labels),
         )
         for name, value in params.items()
         if name in fields and is_said(value)

@@ -67,15 +67,15 @@ def appendices(trail: Trail, mentioning: Sequence[Block | None]) -> Iterator[Blo
                 status(run.word),
                 stack(text(run.name, "strong"), run.headline, text(run.id, "code")),
                 stack(run.by, text(wording.full_date(run.at), "muted")),
-                run.standing,
+                run.standing + f". It differs in {wording.listing(run.differs)}" * bool(run.differs),
             ]
             for run in manifest.tried
         ),
     ) or text("There is none.", "muted")
     yield heading("Provenance", anchor="provenance")
     yield text(
-        "The zip holds each run's result, but not the data files: ask the firm for those named below. Its server keeps "
-        "each in the folder “datasets”, under its SHA-256. With the files in a folder, under any names, this "
+        "The zip holds each run's result, but not the data files: ask the firm for those named below, which an analyst "
+        "can download from the Data page. With the files in a folder, under any names, this "
         "recomputes every run and checks this PDF and the workbook against the outcome:"
     )
     yield text("tailwise replay PACK.zip --data-dir FOLDER", "code")

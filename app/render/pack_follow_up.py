@@ -41,7 +41,7 @@ def sections(manifest: Manifest, said: summary.Summary) -> Iterator[Block | None
     yield heading("What changed")
     yield from (text(f"Looser pass mark. {sentence}", "caution") for sentence in said.loosened)
     yield bullets(said.changed, summary.unchanged(review))
-    yield None if said.loosened else text("No pass mark is looser than the plan's, last time's or Tailwise's default.")
+    yield None if said.loosened else text(summary.NONE_LOOSER)
     yield _moves(review)
     yield heading("Expert judgements and limitations")
     rows = (

@@ -9,6 +9,7 @@ STATUSES = {
     "Green": "Within the pass mark, for this data and these assumptions only.",
     "Partly tested": "Green as far as it goes, but a planned test has no result, or a test had too little data.",
     "Not tested": "No result. It is never a pass.",
+    "Info": "A fact with no pass mark.",
 }
 # Each term, with the pattern that finds it in a sentence and its meaning.
 TERMS: dict[str, tuple[str, str]] = {

@@ -56,6 +56,15 @@ def get(caller: Caller, dataset_id: str) -> Dataset:
 
 
 @needs("analyst")
+def hand_over(caller: Caller, dataset_id: str) -> NamedFile:
+    """The file as it was uploaded, for a supervisor's replay. It may hold personal data, so this is logged."""
+    file = caller.site.files.of(get(caller, dataset_id))
+    with caller.site.sessions.begin() as db:
+        activity.record(db, caller, f"Downloaded “{file.name}”, SHA-256 {file.sha256}")
+    return file
+
+
+@needs("analyst")
 def listed(caller: Caller) -> Sequence[Dataset]:
     with caller.site.sessions() as db:
         return db.scalars(select(Dataset).order_by(Dataset.created_at.desc())).all()

@@ -48,9 +48,9 @@ def add_test(caller: Caller, model_id: str, planned: runs.NewRun) -> Test:
     with caller.site.sessions.begin() as db:
         model = find(db, caller, Model, model_id)
         review = db.get_one(Review, model.review_id)
-        planned = planned.model_copy(
-            update={"params": {"currency": review.currency, "scale": review.scale} | planned.params}
-        )
+        # A file's figures may be in any unit, whatever the review's.
+        unit = {} if registry.find(planned.study).money_in else {"scale": review.scale}
+        planned = planned.model_copy(update={"params": {"currency": review.currency, **unit, **planned.params}})
         test = Test(review_id=model.review_id, model_id=model.id, planned=True, **_checked(db, caller, planned))
         db.add(test)
         activity.record_change(db, caller, f"Planned the test “{test.name}” of “{model.name}”", model.review_id)

@@ -122,3 +122,8 @@ def test_each_example_file_suits_its_study(analyst, study, role):
 def test_an_unknown_route_is_not_answered_with_a_page(analyst):
     assert analyst.http.get("/api/typo").status_code == 404
     assert "/api/what-if" in analyst.http.get("/openapi.json").json()["paths"]
+
+
+def test_an_analyst_gets_a_file_back_as_it_was_and_that_is_logged(analyst, extract, extract_csv):
+    assert analyst(f"GET /datasets/{extract.id}/file") == extract_csv
+    assert analyst("GET /activity")[0]["what"].startswith("Downloaded")

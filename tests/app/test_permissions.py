@@ -30,6 +30,7 @@ HTTP = [
     ("PUT /api/datasets?name=a.csv", "analyst", {}),
     ("GET /api/datasets", "analyst"),
     ("GET /api/datasets/{dataset_id}", "analyst"),
+    ("GET /api/datasets/{dataset_id}/file", "analyst"),
     ("PUT /api/datasets/{dataset_id}/answers", "analyst", {}),
     ("POST /api/runs", "analyst", RUN),
     ("GET /api/runs", "outsider"),

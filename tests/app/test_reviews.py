@@ -293,13 +293,17 @@ def test_next_year_is_compared_with_what_was_signed(analyst, signer, cycle):
     assert analyst.http.delete(f"/api/tests/{cycle.dossier()['tests'][0]['id']}").status_code == 409
 
 
-def test_a_planned_test_is_priced_in_the_reviews_unit_and_keeps_its_file(analyst, cycle):
+def test_a_planned_test_is_priced_in_its_files_unit_never_the_reviews(analyst, cycle):
     dataset = cycle.proxy_file(understates_tail=True)
     analyst(f"POST /models/{cycle.model}/tests", {"study": "proxy", "data": dataset})
-
     assert analyst.http.delete(f"/api/datasets/{dataset}").status_code == 409
+
     analyst(f"POST /reviews/{cycle.id}/run")
-    assert cycle.summary()["weaknesses"][0]["material"]
+    assert cycle.summary()["weaknesses"][0]["amount"] is None
+
+    analyst(f"PUT /datasets/{dataset}/answers", {"convention": "loss", "scr": 1000, "scale": 1000})
+    analyst(f"POST /reviews/{cycle.id}/run")
+    assert 0 < cycle.summary()["weaknesses"][0]["amount"] < 1000 * 1000
 
 
 def test_a_fault_that_two_studies_find_in_one_file_is_told_and_answered_once(analyst, cycle):

@@ -48,7 +48,14 @@ def dataset_page(caller: Caller, query: Query, dataset_id: str) -> Page:
         dataset.name,
         "Data",
         [
-            parts.header(dataset.name, above=html.A("Data", href="/data"), lead=f"{shape}{size(dataset.size)}."),
+            parts.header(
+                dataset.name,
+                above=html.A("Data", href="/data"),
+                lead=f"{shape}{size(dataset.size)}.",
+                actions=[]
+                if dataset.erased_at
+                else [parts.link_button("Download", f"/api/datasets/{dataset.id}/file")],
+            ),
             _problem(dataset, seen.problem) if seen.problem else None,
             _suited(dataset, study) if is_open and not dataset.erased_at else None,
             _preview(table) if table else None,

@@ -44,8 +44,8 @@ def plan_page(caller: Caller, _query: Query, review_id: str) -> Page:
 
 
 def _run_card(caller: Caller, review_id: str, tests: dict[str, Test]) -> Any:
-    # Until a test has been set up, there is nothing to run but defaults.
-    if not any(test.run_id or test.data or test.params for test in tests.values()):
+    # A test that takes a file must first be given one.
+    if not any(test.run_id or test.data or not registry.find(test.study).inputs for test in tests.values()):
         return None
     form, uploaded = Form(run_plan, review_id), datasets.listed(caller)
     used = {dataset_id: test.study for test in tests.values() for dataset_id in test.data.values()}

@@ -14,6 +14,7 @@ from app.services.access import Caller
 from app.store.models import UNFINISHED, Run, Test
 from engine import InputError, Result, registry, wording
 from engine.findings import lead
+from engine.params import control_of
 
 
 @page("/runs/<run_id>")
@@ -93,12 +94,15 @@ def _provenance(run: Run, result: Result) -> html.Section:
             ("How it was read", " ".join(source.notes) or "As it stands."),
         )
     ]
+    chosen, fields = settings(run.study, result.params), registry.find(run.study).params.model_fields
+    expert = [name for name in chosen if control_of(fields[name]).expert or control_of(fields[name]).hidden]
     run_facts = [("Run", html.Code(run.id)), ("Started", f"{parts.when(run.created_at)}, by {run.author.name}"), *files]
     return parts.card(
         "Where this came from",
         parts.facts([*run_facts, ("Software", cell_text(result.versions))]),
         html.H3("Settings"),
-        parts.facts(settings(run.study, result.params).values()),
+        parts.facts(said for name, said in chosen.items() if name not in expert),
+        parts.fold("Expert settings and the seed", parts.facts(chosen[name] for name in expert)),
     )
 
 

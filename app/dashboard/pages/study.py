@@ -48,7 +48,7 @@ def study_page(caller: Caller, query: Query, name: str) -> Page:
         draft = replace(draft, params=inputs.for_another_file(declared, draft.params), asked=())
     if draft.test and not data:
         data = _only_suitable(caller, declared)
-    draft = _in_money(caller, declared, replace(draft, data=data))
+    draft = _in_currency(caller, replace(draft, data=data))
     cards = [_file_card(caller, declared, file, data, query) for file in declared.inputs]
     # Optional files that are not in use would push the questions off the screen.
     shown = [card for at, card in enumerate(cards) if at == 0 or declared.inputs[at].role in data]
@@ -83,16 +83,10 @@ def _only_suitable(caller: Caller, declared: AnyStudy) -> dict[str, str]:
     return {declared.inputs[0].role: suitable[0]} if len(suitable) == 1 and declared.inputs[0].required else {}
 
 
-def _in_money(caller: Caller, declared: AnyStudy, draft: Draft) -> Draft:
-    """The review gives the currency, and the unit of what is typed. A file's own unit is asked for."""
-    if draft.test:
-        review = reviews.get(caller, plan.get_test(caller, draft.test).review_id)
-    elif listed := reviews.listed(caller):
-        review = listed[0]
-    else:
-        return draft
-    unit = {"scale": review.scale} if draft.test and not draft.data else {}
-    return replace(draft, params={"currency": review.currency, **unit, **draft.params})
+def _in_currency(caller: Caller, draft: Draft) -> Draft:
+    """That of the latest review, so that the run can be ranked in it."""
+    currencies = [{"currency": review.currency} for review in reviews.listed(caller)[:1]]
+    return replace(draft, params=merged(*currencies, draft.params))
 
 
 def _unit_question(caller: Caller, form: Form, declared: AnyStudy, data: Mapping[str, str]) -> Any:
