@@ -99,7 +99,7 @@ class Ledger:
         counts = np.bincount(reasons, minlength=len(REASONS))
         counts[USED] = len(used) - len(rows)
         names = pl.Series(REASONS)
-        rejected = {"row": rows + 1, "id": self.extract.ids.gather(rows), "reason": names.gather(reasons)}
+        rejected = {"row": rows + 1, "id": self.extract.ids.filter(pl.Series(~used)), "reason": names.gather(reasons)}
         return {
             "row_accounting": pl.DataFrame({"reason": names, "rows": counts}),
             "rejected_rows": pl.DataFrame(rejected),
