@@ -21,6 +21,7 @@ USES: dict[Use, str] = {
 SEVERITY: dict[Status, int] = {"info": 0, "green": 1, "amber": 2, "red": 3}
 # A simulated figure is taken to lie within this many standard errors of its true value.
 NOISE_REACH = 3.0
+UNSETTLED = "Simulation noise could change this grade: simulate more to settle it."
 
 
 class PassMark(Value):
@@ -30,6 +31,16 @@ class PassMark(Value):
     value: float
     looser: Literal["higher", "lower"]
     param: str | None = None
+
+
+def ceilings(*, amber: float, red: float) -> tuple[PassMark, ...]:
+    """Marks that a measure should stay under."""
+    return PassMark(name="amber", value=amber, looser="higher"), PassMark(name="red", value=red, looser="higher")
+
+
+def floors(*, amber: float, red: float) -> tuple[PassMark, ...]:
+    """Marks that a measure should stay over."""
+    return PassMark(name="amber", value=amber, looser="lower"), PassMark(name="red", value=red, looser="lower")
 
 
 class Rule(Value):

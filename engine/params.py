@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from engine import wording
 from engine.errors import ParamError
+
+if TYPE_CHECKING:
+    from engine.charts import Panel
+    from engine.rescaling import Side
 
 DEFAULT_SEED = 1
 UNITS = {1: "Units", 1000: "Thousands", 1_000_000: "Millions"}
@@ -68,14 +72,26 @@ class Params(BaseModel):
         """A figure in the run's unit, in words: "£18m", or "18" where the unit is not known."""
         if self.currency and self.scale:
             return wording.money(value * self.scale, self.currency, digits)
-        return wording.figure(value, digits)
+        return wording.about(value, digits)
 
-    def money_axis(self, title: str) -> str:
-        """An axis title with the run's unit: "Loss, £m"."""
-        if self.currency and self.scale:
-            unit = {1: "", 1000: "k", 1_000_000: "m"}[self.scale]
-            return f"{title}, {wording.currency_sign(self.currency)}{unit}".rstrip()
-        return title
+    def told_apart(self, *amounts: float) -> list[str]:
+        """Money to three figures, or to four where it takes that to tell the amounts apart."""
+        rough, fine = ([self.money(amount, digits) for amount in amounts] for digits in (3, 4))
+        return fine if len(set(fine)) > len(set(rough)) else rough
+
+    def money_axes(self, panel: "Panel", *sides: "Side") -> "Panel":
+        """A panel with these axes in the unit that suits their figures, which joins their titles: "Loss, £m"."""
+        # Params are read where no chart is drawn, and charts bring numpy and polars.
+        from engine.rescaling import reach, rescaled
+
+        if not (self.currency and self.scale):
+            return panel
+        for side in sides:
+            # An axis that barely reaches a unit would be nearly all decimals in it.
+            unit, suffix = wording.money_unit(reach(panel, side) * self.scale / 2)
+            title, sign = getattr(panel, side).title, wording.currency_sign(self.currency)
+            panel = rescaled(panel, side, self.scale / unit, title and f"{title}, {sign}{suffix}".rstrip())
+        return panel
 
 
 PLAINER = {

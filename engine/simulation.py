@@ -42,6 +42,10 @@ class Job:
     executor: Executor | Remote = field(default_factory=threads)
     progress: Callable[[float], None] = lambda _share: None
 
+    def part(self, done: int, parts: int) -> "Job":
+        """The job for the next of several equal parts, whose progress is told as a share of them all."""
+        return Job(self.executor, lambda share: self.progress((done + share) / parts))
+
 
 @dataclass(frozen=True)
 class Chunk:

@@ -14,6 +14,7 @@ from engine.reading.spec import Column, Limits, Reading
 from engine.simulation import Job
 
 Tables = dict[str, pl.DataFrame]
+Row = dict[str, Any]
 # What each input's `load` returned, by role.
 Loaded = Mapping[str, Any]
 P = TypeVar("P", bound=Params)

@@ -20,6 +20,16 @@ def figure(value: float, digits: int = 3) -> str:
     return (text.rstrip("0").rstrip(".") if decimals else text).replace("-", "−")
 
 
+def rounded(value: float, digits: int) -> float:
+    """To `digits` significant figures."""
+    return float(f"{value:.{digits}g}")
+
+
+def about(value: float, digits: int = 3) -> str:
+    """An estimate, rounded within the units too: 1,510,000. A count or a table's cell takes `figure`."""
+    return figure(rounded(value, digits), digits)
+
+
 def percent(share: float, digits: int = 2) -> str:
     return f"{figure(100 * share, digits)}%"
 
@@ -28,15 +38,25 @@ def currency_sign(currency: str) -> str:
     return currency if len(currency) == 1 else _SIGNS.get(currency.upper(), f"{currency.upper()} ")
 
 
+def money_unit(size: float) -> tuple[float, str]:
+    """The largest unit that an amount of this size reaches, and its suffix."""
+    return next(((unit, suffix) for unit, suffix in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if size >= unit), (1, ""))
+
+
 def money(value: float, currency: str, digits: int = 3) -> str:
     """Whole currency units in short form: £18.4m, −€950k."""
-    size = float(f"{abs(value):.{digits}g}")
-    unit, suffix = next(((u, s) for u, s in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if size >= u), (1, ""))
-    return f"{'−' if value < 0 else ''}{currency_sign(currency)}{figure(abs(value) / unit, digits)}{suffix}"
+    size = rounded(abs(value), digits)
+    unit, suffix = money_unit(size)
+    return f"{'−' if value < 0 else ''}{currency_sign(currency)}{figure(size / unit, digits)}{suffix}"
+
+
+def return_period(chance: float) -> str:
+    """The N of "1 in N". From 100 it has three figures, so that 99.2% is still 1 in 125."""
+    return about(1 / chance, 2 if chance > 0.01 else 3)
 
 
 def one_in(chance: float) -> str:
-    return f"1 in {figure(1 / chance, 2)}"
+    return f"1 in {return_period(chance)}"
 
 
 def spelt(number: int) -> str:
@@ -61,6 +81,11 @@ def full_date(day: date) -> str:
 def listing(items: Iterable[str], last: str = "and") -> str:
     *rest, final = list(items) or [""]
     return f"{', '.join(rest)} {last} {final}" if rest else final
+
+
+def sentences(*parts: str | None) -> str:
+    """Those that are not empty, as a paragraph."""
+    return " ".join(filter(None, parts))
 
 
 def sentence_case(text: str) -> str:

@@ -6,13 +6,10 @@ from functools import cached_property
 from math import gcd, log2
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Singles
 from engine.capital.model.margins import Factor, score_of_t, t_of_score
-
-Singles = NDArray[np.float32]
 
 # The table ends at a chance of 6e-16, and its last lines run on from there.
 FURTHEST_SCORE = 8.0

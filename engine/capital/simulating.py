@@ -5,14 +5,14 @@ from the same normals, so that the difference between two of them is less noisy 
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import ceil, hypot, sqrt
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.capital.latent import Copula, MarginTable, Singles, product, standard_normals
+from engine.arrays import Floats, Ints, Singles
+from engine.capital.latent import Copula, MarginTable, product, standard_normals
 from engine.capital.model.model import CapitalModel
 from engine.capital.order_statistics import Quantile, quantile, window
 from engine.capital.ranks import quantile_rank
@@ -71,11 +71,6 @@ class Simulation:
     losses: Floats
     tail: Tail
     window: Scenarios
-
-
-def stage(job: Job, done: int, stages: int) -> Job:
-    """The job for the next of several equal stages, whose progress is told as a share of them all."""
-    return replace(job, progress=lambda share: job.progress((done + share) / stages))
 
 
 def seconds_to_simulate(model: CapitalModel, trials: int) -> float:

@@ -6,8 +6,8 @@ from math import comb, prod
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.capital.latent import Singles, product
+from engine.arrays import Floats, Singles
+from engine.capital.latent import product
 from engine.capital.model.polynomial import Polynomial
 
 # The positions of the factors multiplied, in order, each as often as its power: (0, 0, 2) is y0² y2.

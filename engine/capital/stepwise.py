@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, ratio
 from engine.capital.model.polynomial import Polynomial, powers_of, products
 
 # Shares of a sum of squares. Below _CLOSE a running difference has lost too many digits, and is worked out afresh.
@@ -87,7 +87,7 @@ class _Fit:
             fresh = self._beyond(self.candidates.rows(close))
             self._unspanned[close], self._reach[close] = (fresh**2).sum(axis=1), fresh @ self.residual
             self._open[close] = self._unspanned[close] > _ALIASED
-        return np.divide(self._reach**2, self._unspanned, out=np.zeros(len(self._open)), where=self._open)
+        return ratio(self._reach**2, self._unspanned, self._open)
 
     def rises(self) -> Floats:
         """How far the RSS would rise on removing each chosen term: its coefficient² over its entry of (X'X)⁻¹ = TT'."""

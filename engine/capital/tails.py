@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, Singles
 from engine.capital.copulas import joint_exceedance
 from engine.capital.ranks import quantile_rank
 from engine.simulation import Chunk, Job, chunk_sizes, simulate
-
-Singles = NDArray[np.float32]
 
 # Points drawn at a time: few enough to stay in the processor's cache.
 BLOCK_POINTS = 2**16

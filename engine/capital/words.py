@@ -1,7 +1,6 @@
 """How the capital studies speak of risks, copulas and sizes."""
 
 from engine import wording
-from engine.params import Params
 
 FAMILIES = {"gaussian": "Gaussian: extremes do not cluster", "t": "Student t: extremes cluster"}
 
@@ -41,10 +40,4 @@ def size(share: float) -> str:
 
 def period(chance: float) -> str:
     """The N of "1 in N": a whole number, with no more than three figures that count."""
-    return wording.figure(round(float(f"{1 / chance:.3g}")))
-
-
-def told_apart(params: Params, *amounts: float) -> list[str]:
-    """Amounts to three figures, or to four where it takes that to tell them apart."""
-    rough, fine = ([params.money(amount, digits) for amount in amounts] for digits in (3, 4))
-    return fine if len(set(fine)) > len(set(rough)) else rough
+    return wording.about(round(1 / chance))

@@ -7,7 +7,8 @@ from engine import wording
 from engine.axes import round_up
 from engine.charts import Axis, Bars, Colour, Label, Panel, Yardstick
 from engine.ersatz.params import PromiseParams
-from engine.ersatz.words import Row, delivered, label
+from engine.ersatz.words import delivered, label
+from engine.study import Row
 
 
 def steady_top(promised: float, needed: float) -> float:

@@ -167,10 +167,10 @@ class MethodParams(Params):
         return getattr(self, "methods", None) or []
 
 
-def methods_field() -> Any:
+def methods_field(if_blank: str = "Leave blank for the usual ones.") -> Any:
     return Field(
         [],
         validate_default=True,
         title="Fitting methods",
-        description="The first is the one in use, and the rest are for comparison. Leave blank for the usual ones.",
+        description=f"The first listed is the one in use, and the rest are for comparison. {if_blank}",
     )

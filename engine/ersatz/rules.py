@@ -1,13 +1,13 @@
 """Pass marks shared by the studies of fitting methods. They are this product's own choices."""
 
-from engine.findings import PassMark, Rule
+from engine.findings import PassMark, Rule, ceilings
 
 PROMISE = Rule(
     id="promise",
     measure="How often the estimate is beaten, as a multiple of how often it promises to be",
     template="Green if the estimate is beaten at most {amber:g} times as often as promised, "
     "amber up to {red:g} times, and red beyond.",
-    marks=(PassMark(name="amber", value=1.2, looser="higher"), PassMark(name="red", value=2, looser="higher")),
+    marks=ceilings(amber=1.2, red=2),
 )
 
 BIAS = Rule(
@@ -15,7 +15,7 @@ BIAS = Rule(
     measure="The error in the fitted average loss, as a share of the true average "
     "(or of the standard deviation, where losses can be negative)",
     template="Green if the fitted average loss is out by at most {amber:.1%}, amber up to {red:.1%}, and red beyond.",
-    marks=(PassMark(name="amber", value=0.02, looser="higher"), PassMark(name="red", value=0.1, looser="higher")),
+    marks=ceilings(amber=0.02, red=0.1),
 )
 
 # For exponential losses, these marks are about as strict as those for the promise.
@@ -25,7 +25,7 @@ SHORTFALL = Rule(
     "the average loss",
     template="Green if the sum still needed is at most {amber:.1%} of the true margin over the average loss, "
     "amber up to {red:.1%}, and red beyond.",
-    marks=(PassMark(name="amber", value=0.05, looser="higher"), PassMark(name="red", value=0.15, looser="higher")),
+    marks=ceilings(amber=0.05, red=0.15),
 )
 
 

@@ -1,17 +1,14 @@
 """Promises, and how often they are broken, in words that the four studies share."""
 
-from typing import Any
-
 from engine import wording
 from engine.findings import NOISE_REACH
+from engine.study import Row
 
-Row = dict[str, Any]
 # Rarer chances than this are beyond what the histories can resolve.
 RAREST = 1e-6
 # Under this share of the promised breaches, an estimate is called over-prudent.
 OVER_PRUDENT = 0.5
 LONGEST_LABEL = 18
-UNSETTLED = "Simulation noise could change this grade: generate more histories to settle it."
 
 
 def promise(alpha: float) -> str:
@@ -46,14 +43,14 @@ def odds(chance: float, promised: float, unit: str = "") -> str:
     """A chance to the precision that it has: "1 in 70", or with a unit "1 year in 70"."""
     one = f"1 {unit} in" if unit else "1 in"
     if chance == promised:
-        return f"{one} {wording.figure(1 / promised, 2)}"
+        return f"{one} {wording.return_period(promised)}"
     if is_negligible(chance, promised):
-        return f"under {one} {wording.figure(1 / _rarest(promised), 2)}"
+        return f"under {one} {wording.return_period(_rarest(promised))}"
     if chance > 0.3:
         return f"{'over 99' if chance > 0.99 else round(100 * chance)} {unit and unit + 's '}in 100"
     period = 1 / chance
     nearly_whole = abs(round(period) / period - 1) < 0.04 and period < 300
-    return f"{one} {wording.figure(round(period) if nearly_whole else float(f'{period:.2g}'))}"
+    return f"{one} {round(period) if nearly_whole else wording.about(period, 2)}"
 
 
 def delivered(row: Row, promised: float, unit: str = "") -> str:
@@ -66,8 +63,8 @@ def frequency(row: Row, promised: float, unit: str, verb: str = "promised") -> s
     """Such as "in 14 years in 1,000, against 5 promised (simulation noise: within 0.1)"."""
     chance = row["exceedance"]
     base = 1000 if promised >= 0.001 else 1_000_000
-    found, target = (wording.figure(float(f"{base * each:.3g}"), 2) for each in (chance, promised))
-    noise = wording.figure(float(f"{base * max(NOISE_REACH * row['exceedance_se'], chance / 1000):.1g}"))
+    found, target = (wording.figure(wording.rounded(base * each, 3), 2) for each in (chance, promised))
+    noise = wording.about(base * max(NOISE_REACH * row["exceedance_se"], chance / 1000), 1)
     return (
         f"in {found} {unit}{'s' * (found != '1')} in {base:,}, against {target} {verb} "
         f"(simulation noise: within {noise})"
@@ -94,8 +91,3 @@ def ways_of_fitting(methods: int) -> str:
 def label(title: str, *, in_use: bool = False) -> str:
     """A method's title on a chart. A firm's own may be long, and must leave room for the rest."""
     return (title if len(title) <= LONGEST_LABEL else f"{title[: LONGEST_LABEL - 1].rstrip()}…") + " (in use)" * in_use
-
-
-def sentences(*parts: str) -> str:
-    """Those that are not empty, as a paragraph."""
-    return " ".join(filter(None, parts))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, ratio
 from engine.reserving.method import Choices
 from engine.reserving.triangle import Triangle
 
@@ -33,11 +33,6 @@ class Development:
     ultimates: Floats
     # The triangle with its future filled in.
     projected: Floats
-
-
-def ratio(above: Floats, below: Floats, where: Bools, otherwise: float = 0.0) -> Floats:
-    quotient: Floats = np.divide(above, below, out=np.full(where.shape, otherwise), where=where)
-    return quotient
 
 
 def chosen_pairs(triangle: Triangle, choices: Choices = EVERY_PAIR) -> Bools:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, ratio
 from engine.reserving.chain import Development, develop
 from engine.reserving.method import CannotFitError
 from engine.reserving.triangle import Triangle
@@ -57,5 +57,5 @@ def reporting(triangle: Triangle) -> Reporting:
 def signed_gamma(mean: Floats, variance: Floats, rng: np.random.Generator) -> Floats:
     """A gamma draw with these moments, mirrored where the mean is negative."""
     varies = (variance > 0) & (mean != 0)
-    scale = np.divide(variance, np.abs(mean), out=np.ones_like(mean), where=varies)
+    scale = ratio(variance, np.abs(mean), varies, 1.0)
     return np.where(varies, np.sign(mean) * rng.gamma(np.abs(mean) / scale, scale), mean)

@@ -6,8 +6,7 @@ from math import comb, sqrt
 import numpy as np
 from scipy.special import fdtrc, ndtr
 
-from engine.arrays import Floats, Ints
-from engine.reserving.chain import ratio
+from engine.arrays import Floats, Ints, ratio
 from engine.reserving.poisson import EXACT, fit_odp
 from engine.reserving.prediction import inverse_root
 from engine.reserving.triangle import Triangle

@@ -82,10 +82,6 @@ class MethodParams(Params):
         1000, ge=0, le=20_000, title="Training epochs", description="For the neural network; 0 is the chain ladder."
     )
 
-    def rounded(self, value: float) -> str:
-        """Money to three figures, even where the unit is not known."""
-        return self.money(float(f"{value:.3g}"))
-
     def fits_ultimate(self, basis: str) -> bool:
         return self.lognormal_on == "ultimate" if self.lognormal_on else basis == "incurred"
 

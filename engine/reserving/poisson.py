@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.reserving.chain import ROUNDING, develop, ratio
+from engine.arrays import Bools, Floats, ratio
+from engine.reserving.chain import ROUNDING, develop
 from engine.reserving.prediction import NEGLIGIBLE
 from engine.reserving.triangle import Triangle, stack
 

@@ -95,7 +95,7 @@ class Evidence:
     def likelier(self) -> str:
         """The t copula's joint chance against the Gaussian's at the highest level, which can be too small to hold."""
         ratio = self.tables["joint_exceedance"]["ratio"][-1]
-        multiple = "over a million" if ratio is None or ratio > 1e6 else wording.figure(ratio, 2)
+        multiple = "over a million" if ratio is None or ratio > 1e6 else wording.about(ratio, 2)
         return "about as likely" if multiple == "1" else f"{multiple} times as likely"
 
     def during(self, periods: int) -> str:

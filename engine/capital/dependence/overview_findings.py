@@ -43,7 +43,7 @@ def all_pairs(run: Evidence) -> Finding:
         id=rule.id,
         status=status,
         headline=headline,
-        detail=" ".join(filter(None, detail)),
+        detail=wording.sentences(*detail),
         rule=rule,
         chart="all_pairs",
         table="all_pairs",

@@ -8,7 +8,7 @@ from engine.capital.dependence.params import DependenceParams
 from engine.capital.latent import Copula
 from engine.capital.matrices import LEAST_VALID_EIGENVALUE, least_eigenvalue, nearest_correlation
 from engine.capital.model.model import CapitalModel
-from engine.capital.simulating import Simulator, Tail, stage
+from engine.capital.simulating import Simulator, Tail
 from engine.simulation import Job
 
 # By name, the pair's correlation as after flipping, and the degrees of freedom. The first is the copula under test.
@@ -23,7 +23,7 @@ def scr_effects(
     for name, (rho, df) in alternatives.items():
         asked = link.with_rho(first, second, rho)
         valid = nearest_correlation(asked)
-        tails.append(_tail(params, link.model, Copula(valid, df), stage(job, len(tails), len(alternatives))))
+        tails.append(_tail(params, link.model, Copula(valid, df), job.part(len(tails), len(alternatives))))
         change = tails[-1].change_from(tails[0])
         reached = link.signs[first] * link.signs[second] * valid[link.positions[first], link.positions[second]]
         row = {"alternative": name, "rho": rho, "repaired_rho": None if valid is asked else reached, "df": df}

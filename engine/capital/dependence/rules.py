@@ -1,6 +1,6 @@
 """The dependence study's pass marks. They are this product's defaults, not a regulator's."""
 
-from engine.findings import PassMark, Rule
+from engine.findings import PassMark, Rule, ceilings, floors
 
 TAIL_FIT = Rule(
     id="tail_fit",
@@ -8,8 +8,7 @@ TAIL_FIT = Rule(
     template="Red if it is under {red:.1%}. Amber under {amber:.1%}, or if each risk has fewer than {least_count:g} "
     "bad periods to go on. Otherwise green.",
     marks=(
-        PassMark(name="red", value=0.01, looser="lower"),
-        PassMark(name="amber", value=0.05, looser="lower"),
+        *floors(amber=0.05, red=0.01),
         PassMark(name="least_count", value=10, looser="lower"),
     ),
 )
@@ -17,7 +16,7 @@ COPULA_CHOICE = Rule(
     id="copula_choice",
     measure="How much better a t copula fits than a Gaussian: twice the gain in log-likelihood",
     template="Amber above {amber:g} and red above {red:g}. Chance alone passes 2.71 once in 20, and 5.41 once in 100.",
-    marks=(PassMark(name="red", value=5.41, looser="higher"), PassMark(name="amber", value=2.71, looser="higher")),
+    marks=ceilings(amber=2.71, red=5.41),
 )
 DIRECTION = Rule(
     id="direction",
@@ -34,6 +33,6 @@ ALL_PAIRS = Rule(
     id="all_pairs",
     measure="The chance of any pair's joint bad periods being so common, allowing for the number of pairs",
     template="Red if it is under {red:.1%}, and amber under {amber:.1%}. Otherwise green.",
-    marks=(PassMark(name="red", value=0.01, looser="lower"), PassMark(name="amber", value=0.05, looser="lower")),
+    marks=floors(amber=0.05, red=0.01),
 )
 RULES = (TAIL_FIT, COPULA_CHOICE, ALL_PAIRS, DIRECTION, MATRIX_VALID)

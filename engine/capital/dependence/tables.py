@@ -14,7 +14,6 @@ from engine.capital.dependence.observed import Observed, repair
 from engine.capital.dependence.params import DependenceParams
 from engine.capital.dependence.plan import Plan
 from engine.capital.dependence.rules import TAIL_FIT
-from engine.capital.simulating import stage
 from engine.simulation import Job
 from engine.study import Tables
 
@@ -46,7 +45,7 @@ def compute(params: DependenceParams, plan: Plan, job: Job) -> Tables:
     tables = _model_tables(params, model)
     tables |= observed.tables | (own or observed.repair(params.matrix))
     stages = 2 if plan.link and plan.link.model.proxy else 1
-    tables |= _tail_tables(params, observed, model, tables, stage(job, 0, stages))
+    tables |= _tail_tables(params, observed, model, tables, job.part(0, stages))
     rho, df = model.under_test(params)
     if len(observed.changes.values) > 2:
         tables["all_pairs"] = overview.all_pairs(params, observed, plan.link, rho, df)
@@ -57,7 +56,7 @@ def compute(params: DependenceParams, plan: Plan, job: Job) -> Tables:
         if alone >= 1:
             alternatives["add_on"] = float(fitting.rho_from_tail(level, joint, alone, df)), df
         pair = observed.changes.pair
-        tables["scr_effect"] = pricing.scr_effects(params, plan.link, pair, alternatives, stage(job, 1, stages))
+        tables["scr_effect"] = pricing.scr_effects(params, plan.link, pair, alternatives, job.part(1, stages))
     return tables
 
 

@@ -58,7 +58,7 @@ def _described(factor: Factor) -> tuple[Any, ...]:
         f"{key} {'; '.join(f'{number:.10g}' for number in (value if isinstance(value, tuple) else [value]))}"
         for key, value in list(given.items())[4:]
     )
-    quantiles = (float(f"{value:.4g}") for value in factor.quantile(list(_LEVELS.values())))
+    quantiles = (wording.rounded(value, 4) for value in factor.quantile(list(_LEVELS.values())))
     return name, label, unit, distribution, parameters, *quantiles
 
 

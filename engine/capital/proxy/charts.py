@@ -75,8 +75,8 @@ def _scatter(run: Evidence, findings: dict[str, Finding]) -> Chart:
     reach = 1.15 * max(run.row("fit", "all")["max_abs_error"], tolerance, params.of_scr(0.08))
     against_heavy, against_proxy = _dots(scatter)
     agreement = Panel(
-        x=Axis(title=params.money_axis("Loss in the full model"), low=low, high=high),
-        y=Axis(title=params.money_axis("Proxy"), low=low, high=high),
+        x=Axis(title="Loss in the full model", low=low, high=high),
+        y=Axis(title="Proxy", low=low, high=high),
         marks=(
             Yardstick(axis="y", at=near, to=far, text="Sets capital", colour="orange"),
             Line(x=[low, high], y=[low, high], name="Agreement", colour="grey", dashed=True),
@@ -86,8 +86,8 @@ def _scatter(run: Evidence, findings: dict[str, Finding]) -> Chart:
         ),
     )
     errors = Panel(
-        x=Axis(title=params.money_axis("Loss in the proxy"), low=low, high=high),
-        y=Axis(title=params.money_axis("Error"), low=-reach, high=reach),
+        x=Axis(title="Loss in the proxy", low=low, high=high),
+        y=Axis(title="Error", low=-reach, high=reach),
         marks=(
             Yardstick(axis="x", at=near, to=far, colour="orange"),
             Yardstick(axis="y", at=tolerance, text="Tolerance", colour="grey"),
@@ -107,7 +107,7 @@ def _scatter(run: Evidence, findings: dict[str, Finding]) -> Chart:
         + findings[finding].headline,
         table="scatter",
         finding=finding,
-        panels=(agreement, errors),
+        panels=tuple(params.money_axes(panel, "x", "y") for panel in (agreement, errors)),
     )
 
 

@@ -1,14 +1,11 @@
 """Verdicts on the error that is added: from calibration to fresh scenarios, and by rolling the proxy forward."""
 
-from typing import Any
-
 from engine import wording
 from engine.capital.proxy import rules
 from engine.capital.proxy.evidence import WHERE, Evidence, measure_words
 from engine.capital.proxy.sample import LEAST_IN_REGION
 from engine.findings import SEVERITY, Finding, Rule, Status, Use
-
-Row = dict[str, Any]
+from engine.study import Row
 
 
 def judge(run: Evidence) -> list[Finding]:

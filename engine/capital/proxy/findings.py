@@ -1,7 +1,6 @@
 """Verdicts on the proxy's average error: in the SCR, in each region, and along the range of losses."""
 
 from engine import wording
-from engine.capital import words
 from engine.capital.proxy import checks, comparison_findings, refinement_findings, rules
 from engine.capital.proxy.evidence import WHERE, Evidence, may_misstate, misstates
 from engine.capital.proxy.params import ProxyParams
@@ -59,8 +58,8 @@ def _scr_error(run: Evidence) -> Finding:
     if size < LEAST_IN_REGION or row["low"] is None:
         return _too_few(run, "capital", rule, "capital", "The error in the SCR")
     local, error, low, high = (row[name] for name in ("local_error", "scr_error", "low", "high"))
-    stated, implied = words.told_apart(params, scr, scr - error)
-    span = " to ".join(dict.fromkeys(words.told_apart(params, scr - high, scr - low)))
+    stated, implied = params.told_apart(scr, scr - error)
+    span = " to ".join(dict.fromkeys(params.told_apart(scr - high, scr - low)))
     status, (verb, furthest) = run.against_limit(rule, low, high), may_misstate(low, high)
     differ = f"differ by no more than {run.money(abs(furthest))}" if furthest else "give the same"
     headline = {

@@ -5,7 +5,6 @@ from typing import Any
 import polars as pl
 
 from engine import wording
-from engine.capital import words
 from engine.capital.proxy import rules
 from engine.capital.proxy.checks import breach_status
 from engine.capital.proxy.evidence import WHERE, Evidence, measure_words
@@ -53,7 +52,7 @@ def _spent(run: Evidence, row: dict[str, Any]) -> Finding:
     steps += [f"{'lowered' if row['shift'] < 0 else 'raised'} by {run.money(abs(row['shift']))}"] * (
         params.refinement != "rescale"
     )
-    before, after = words.told_apart(params, params.of_scr(1), row["refined_scr"])
+    before, after = params.told_apart(params.of_scr(1), row["refined_scr"])
     enough = row["left"] >= needed
     return Finding(
         id=rule.id,

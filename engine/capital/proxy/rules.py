@@ -1,6 +1,6 @@
 """The proxy study's pass marks. They are this product's defaults, not a regulator's."""
 
-from engine.findings import PassMark, Rule
+from engine.findings import PassMark, Rule, floors
 
 CHANCE = PassMark(name="significance", value=0.01, looser="lower")
 MATERIALITY = PassMark(name="limit", value=0.02, looser="higher", param="materiality")
@@ -66,8 +66,7 @@ RANKING = Rule(
     template="Green from {amber:.1%}, or if the typical error is within {limit:.2%} of the SCR. Otherwise amber from "
     "{red:.1%}, and red below.",
     marks=(
-        PassMark(name="amber", value=0.99, looser="lower"),
-        PassMark(name="red", value=0.95, looser="lower"),
+        *floors(amber=0.99, red=0.95),
         MATERIALITY,
     ),
 )

@@ -23,7 +23,8 @@ LEAST_SCENARIOS = 10
 
 
 def _results(*models: str) -> tuple[str, ...]:
-    return tuple(model + ending for model in models for ending in ("", " model", " value", " result", " loss"))
+    endings = ("", " value", " result", " loss", " own funds", " OF")
+    return tuple(model + word + ending for model in models for word in ("", " model") for ending in endings)
 
 
 COLUMNS = (
@@ -37,13 +38,13 @@ COLUMNS = (
         "heavy",
         "Full model",
         "number",
-        (*_results("heavy", "full", "actual"), "heavy own funds", "exact", "true value", "cashflow model"),
+        (*_results("heavy", "full", "actual"), "exact", "true value", "cashflow model"),
     ),
     Column(
         "proxy",
         "Proxy model",
         "number",
-        (*_results("proxy", "fitted", "lsmc"), "proxy own funds", "predicted", "lite model", "light model"),
+        (*_results("proxy", "fitted", "lsmc"), "predicted", "lite model", "light model"),
     ),
     Column(
         "heavy_se",

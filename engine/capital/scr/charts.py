@@ -106,10 +106,13 @@ def _losses(run: Evidence) -> Chart:
         table="loss_distribution",
         finding="simulation_error",
         panels=(
-            Panel(
-                x=Axis(title=params.money_axis("Loss"), low=starts[0], high=ends[-1]),
-                y=Axis(title="Share of years", format="percent", low=0, high=top),
-                marks=marks,
+            params.money_axes(
+                Panel(
+                    x=Axis(title="Loss", low=starts[0], high=ends[-1]),
+                    y=Axis(title="Share of years", format="percent", low=0, high=top),
+                    marks=marks,
+                ),
+                "x",
             ),
         ),
     )
@@ -147,10 +150,13 @@ def _odds(run: Evidence, finding: Finding | None) -> Chart:
         table="loss_curve",
         finding=finding.id if finding else None,
         panels=(
-            Panel(
-                x=Axis(title="How rare a year", format="one_in", log=True, low=1, high=rarest),
-                y=Axis(title=run.params.money_axis("Loss"), low=low, high=high),
-                marks=tuple(marks),
+            run.params.money_axes(
+                Panel(
+                    x=Axis(title="How rare a year", format="one_in", log=True, low=1, high=rarest),
+                    y=Axis(title="Loss", low=low, high=high),
+                    marks=tuple(marks),
+                ),
+                "y",
             ),
         ),
     )

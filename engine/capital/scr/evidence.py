@@ -9,9 +9,7 @@ import polars as pl
 from engine import wording
 from engine.capital import words
 from engine.capital.scr.params import CapitalParams
-from engine.study import Tables
-
-Row = dict[str, Any]
+from engine.study import Row, Tables
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ import polars as pl
 
 from engine import wording
 from engine.capital import words
-from engine.capital.scr.evidence import Evidence, Row, alternative_words, in_sentence, move, signed
+from engine.capital.scr.evidence import Evidence, alternative_words, in_sentence, move, signed
 from engine.capital.scr.params import YOUR_SCENARIO, CapitalParams
 from engine.capital.scr.proxy_findings import extrapolation, proxy_error
 from engine.capital.scr.rules import COPULA_SENSITIVITY, MATRIX_GAP, SIMULATION_ERROR
 from engine.capital.words import size
 from engine.findings import NOISE_REACH, Finding, Rule, Status
-from engine.study import Tables
+from engine.study import Row, Tables
 
 MOVES_IN_HEADLINE, MOVES_IN_DETAIL = 3, 8
 # An average scenario whose own loss is this far from the SCR does not stand for the year.
@@ -114,14 +114,14 @@ def _simulation_error(run: Evidence) -> Finding:
     if (own := run["own_copula_scr"]) and own > 0:
         way = f"{size(run.scr / own - 1)} {'above' if run.scr > own else 'below'} the model's own {run.money(own)}"
         headline = f"{_supposing(run)}, the SCR is {run.money(run.scr)}, give or take {run.money(noise, 2)}: {way}."
-    low, high = words.told_apart(run.params, row["low"], row["high"])
+    low, high = run.params.told_apart(row["low"], row["high"])
     detail = (
         f"From {count:,} scenarios, the {rarity} loss lies between {low} and {high} with 95% confidence, if the "
         f"model is right. Worse years lose {run.money(run['expected_shortfall'])} on average."
     )
     if status != "green" and rule["amber"] > 0:
-        needed = float(f"{count * (share / rule['amber']) ** 2:.2g}")
-        detail += f" About {wording.figure(needed)} scenarios would narrow that to {wording.percent(rule['amber'])}."
+        needed = wording.about(count * (share / rule["amber"]) ** 2, 2)
+        detail += f" About {needed} scenarios would narrow that to {wording.percent(rule['amber'])}."
     noise_se = run.tables["effects"].row(by_predicate=pl.col("effect") == rule.id, named=True)["amount_se"]
     return Finding(
         id=rule.id,
@@ -189,18 +189,14 @@ def _scenario_words(run: Evidence, row: Row) -> str:
     elif chance > 0.55:
         odds = f"{min(round(100 * chance), 99)} years in 100 are worse"
     else:
-        odds = f"about 1 year in {_rounded(1 / chance)} is as bad or worse"
+        odds = f"about 1 year in {wording.about(round(1 / chance), 2)} is as bad or worse"
     if not depth:
         remote = "The model holds these moves to be impossible."
     elif depth > 1e-9:
-        remote = f"No simple portfolio would find it rarer than 1 in {_rounded(1 / depth)}."
+        remote = f"No simple portfolio would find it rarer than 1 in {wording.about(round(1 / depth), 2)}."
     else:
         remote = "Some portfolios would find it rarer than 1 in a billion."
     return f"{name} {'gains' if loss < 0 else 'loses'} {run.money(abs(loss))}: {odds}. {remote}"
-
-
-def _rounded(period: float) -> str:
-    return wording.figure(round(float(f"{period:.2g}")))
 
 
 def _repair(run: Evidence) -> list[Finding]:

@@ -13,6 +13,17 @@ from engine.reading.spec import FileParams
 
 USUAL_DF = 5.0
 YOUR_SCENARIO = "Your scenario"
+# What a form offers. The param takes any degrees of freedom, and any shift.
+USUAL_ALTERNATIVES = {
+    "gaussian": "Extremes do not cluster (Gaussian)",
+    "t:10": "Extremes cluster a little (t, 10 df)",
+    "t:5": "Extremes cluster (t, 5 df)",
+    "t:3": "Extremes cluster strongly (t, 3 df)",
+    "shift:0.1": "Correlations 10 points worse",
+    "shift:0.25": "Correlations 25 points worse",
+    "shift:-0.1": "Correlations 10 points milder",
+    "independent": "Independent risks",
+}
 
 
 class CapitalParams(FileParams):
@@ -22,12 +33,12 @@ class CapitalParams(FileParams):
         title="Named scenarios",
         description="Paste a table: a row for each scenario, its name first, and a column for each factor that moves.",
     )
-    sensitivities: list[str] = Field(
+    sensitivities: Annotated[list[str], Control(labels=USUAL_ALTERNATIVES)] = Field(
         ["gaussian", "t:10", "t:5"],
         max_length=20,
         title="Alternatives to try",
-        description="Any of gaussian, independent, t:5 (a t copula with 5 degrees of freedom) and shift:0.1 (every "
-        "correlation 0.1 worse).",
+        description="Other ways of joining the risks. The SCR is worked out again under each.",
+        examples=[["gaussian", "independent", "t:7", "shift:0.15"]],
     )
     copula: Annotated[Literal["gaussian", "t"] | None, Control(labels=FAMILIES)] = Field(
         None, title="How risks are joined", description="A copula to use in place of the model's own."

@@ -1,10 +1,10 @@
 """Verdicts on the proxy behind the SCR: the re-runs that correct it, and the range that it was fitted on."""
 
 from engine import wording
-from engine.capital import words
-from engine.capital.scr.evidence import Evidence, Row, in_sentence
+from engine.capital.scr.evidence import Evidence, in_sentence
 from engine.capital.scr.rules import EXTRAPOLATION, PROXY_ERROR
 from engine.findings import Finding, Status
+from engine.study import Row
 
 LONG_LIST = 1000
 
@@ -50,8 +50,8 @@ def _to_do(run: Evidence, check: Row) -> tuple[Status, str, str]:
 
 
 def _verdict(run: Evidence, check: Row) -> tuple[Status, str, str]:
-    bound, worst = words.told_apart(run.params, check["error_bound"], abs(check["worst_error"]))
-    scr, corrected = words.told_apart(run.params, check["scr"], check["corrected_scr"])
+    bound, worst = run.params.told_apart(check["error_bound"], abs(check["worst_error"]))
+    scr, corrected = run.params.told_apart(check["scr"], check["corrected_scr"])
     unmatched = f" Results not used, as their scenarios are not on the list: {check['unmatched']:,}."
     unmatched *= bool(check["unmatched"])
     if check["breaches"]:
@@ -64,7 +64,7 @@ def _verdict(run: Evidence, check: Row) -> tuple[Status, str, str]:
             f"these scenarios, then raise the bound and run the longer list. The proxy alone gave {scr}.{unmatched}",
         )
     if check["missing"]:
-        low, high = words.told_apart(run.params, check["low"], check["high"])
+        low, high = run.params.told_apart(check["low"], check["high"])
         doubt = f"could be anywhere from {low} to {high}" if low != high else f"of {low} is not fully checked"
         return (
             "amber",

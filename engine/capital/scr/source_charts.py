@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from engine import wording
-from engine.capital.scr.evidence import Evidence, Row, in_sentence, move
+from engine.capital.scr.evidence import Evidence, in_sentence, move
 from engine.capital.words import size
 from engine.charts import Axis, Bars, Chart, Colour, Panel, Yardstick
 from engine.findings import Finding
+from engine.study import Row
 
 MOST_FACTORS = 8
 # Moves rarer than this are drawn at the edge.
@@ -21,19 +22,18 @@ def _which(run: Evidence) -> str:
     return f"; the top {MOST_FACTORS} of {len(run.year)} risks" if len(run.year) > MOST_FACTORS else ""
 
 
-def _money_axis(run: Evidence, title: str, amounts: Sequence[float]) -> Axis:
+def _capital_axis(amounts: Sequence[float]) -> Axis:
     """With room for the texts at the ends of the bars."""
     low, high = min(0, *amounts), max(0, *amounts)
     room = 0.22 * (high - low) or 1
-    return Axis(title=run.params.money_axis(title), low=low - room * (low < 0), high=high + room)
+    return Axis(title="Capital", low=low - room * (low < 0), high=high + room)
 
 
 def year(run: Evidence, finding: Finding) -> Chart:
     factors, period = run.year[:MOST_FACTORS], 1 / (1 - run.params.level)
     odds = [1 / max(min(factor["percentile"], 1 - factor["percentile"]), 1 / RAREST) for factor in factors]
     texts = tuple(
-        f"{move(factor)} (1 in {wording.figure(round(rarity), 2)})"
-        for factor, rarity in zip(factors, odds, strict=True)
+        f"{move(factor)} (1 in {wording.about(round(rarity), 2)})" for factor, rarity in zip(factors, odds, strict=True)
     )
     if max(odds) < 0.9 * period:
         title = f"A {run.params.rarity} year needs no single move that rare"
@@ -86,11 +86,14 @@ def allocation(run: Evidence) -> Chart:
         "years that set the SCR; a negative one offsets the others.",
         table="allocation",
         panels=(
-            Panel(
-                x=_money_axis(run, "Capital", alone + shares),
-                y=Axis(categories=_labels(factors)),
-                marks=marks,
-                legend=True,
+            run.params.money_axes(
+                Panel(
+                    x=_capital_axis(alone + shares),
+                    y=Axis(categories=_labels(factors)),
+                    marks=marks,
+                    legend=True,
+                ),
+                "x",
             ),
         ),
     )
@@ -111,7 +114,7 @@ def diversification(run: Evidence, finding: Finding) -> Chart:
         Bars(at=[at], length=[amount], colour=colour, horizontal=True, texts=(run.money(amount),))
         for at, (amount, colour) in enumerate(totals.values())
     )
-    x = _money_axis(run, "Capital", [amount for amount, _ in totals.values()])
+    x = _capital_axis([amount for amount, _ in totals.values()])
     return Chart(
         id="diversification",
         title=title,
@@ -119,5 +122,5 @@ def diversification(run: Evidence, finding: Finding) -> Chart:
         summary=f"Risks seldom all go wrong at once, which the first bar ignores. {finding.headline}",
         table="capital",
         finding=finding.id,
-        panels=(Panel(x=x, y=Axis(categories=tuple(totals)), marks=marks),),
+        panels=(run.params.money_axes(Panel(x=x, y=Axis(categories=tuple(totals)), marks=marks), "x"),),
     )

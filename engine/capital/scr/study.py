@@ -5,14 +5,14 @@ import math
 from engine import wording
 from engine.capital.model.file import MODEL
 from engine.capital.scr.charts import describe
-from engine.capital.scr.evidence import Row, is_fraction
+from engine.capital.scr.evidence import is_fraction
 from engine.capital.scr.findings import judge
 from engine.capital.scr.inputs import EXACT, RUNS, SCENARIO_SET
 from engine.capital.scr.params import USUAL_DF, YOUR_SCENARIO, CapitalParams
 from engine.capital.scr.plan import prepare
 from engine.capital.scr.rules import RULES
 from engine.capital.scr.tables import compute, seconds
-from engine.study import Live, Study, Tables, TableSpec
+from engine.study import Live, Row, Study, Tables, TableSpec
 
 MOST_STOPS = 150
 EVERY = ("*",)

@@ -13,7 +13,7 @@ from engine.capital.scr.params import CapitalParams
 from engine.capital.scr.plan import Plan
 from engine.capital.scr.remembered import Outcome
 from engine.capital.scr.summary import measures
-from engine.capital.simulating import Simulator, Tail, seconds_to_simulate, stage
+from engine.capital.simulating import Simulator, Tail, seconds_to_simulate
 from engine.simulation import Job
 from engine.study import Tables
 
@@ -26,7 +26,7 @@ def compute(params: CapitalParams, plan: Plan, job: Job) -> Tables:
     steps = list(dict.fromkeys(map(remembered.key, [plan.copula, *others])))
 
     def part(copula: Copula) -> Job:
-        return stage(job, steps.index(remembered.key(copula)), len(steps))
+        return job.part(steps.index(remembered.key(copula)), len(steps))
 
     def whole() -> Outcome:
         if plan.scenario_set:

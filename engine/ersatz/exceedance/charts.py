@@ -14,9 +14,8 @@ from engine.ersatz.bars import breach_axis, breach_bars, breaches_listed, method
 from engine.ersatz.exceedance import fitted_charts
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import world, worst_share
-from engine.ersatz.words import Row
 from engine.findings import NOISE_REACH, Finding
-from engine.study import Tables
+from engine.study import Row, Tables
 
 # With more points than this, only the outermost and the one in use have room for a name.
 MOST_NAMED = 6
@@ -74,7 +73,7 @@ def _shortfall(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
     ]
     reach = max(*map(abs, needs), abs(rows[0]["true_es"] - params.reference.future_mean) / 10) or 1
     axis = Axis(
-        title=params.money_axis("Sum still needed"),
+        title="Sum still needed",
         low=-round_up(-1.1 * min(needs)) if min(needs) < 0 else 0,
         high=round_up(0.6 * reach + max(0, *needs)),
     )
@@ -88,7 +87,7 @@ def _shortfall(params: ExceedanceParams, table: pl.DataFrame) -> Chart:
         f"{worst_share(params)}, allowing for the estimate's own error: {listed}.",
         table="shortfall",
         finding=f"shortfall_{params.methods[0]}",
-        panels=(method_bars(params, axis, needs, texts, 0, "Just enough"),),
+        panels=(params.money_axes(method_bars(params, axis, needs, texts, 0, "Just enough"), "x"),),
     )
 
 

@@ -6,9 +6,8 @@ from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import Remedy, assumption, is_wrong_model, remedies, world, worst_share
 from engine.ersatz.own_methods import is_own
 from engine.ersatz.rules import BIAS, PROMISE, SHORTFALL
-from engine.ersatz.words import Row
-from engine.findings import NOISE_REACH, Finding
-from engine.study import Tables
+from engine.findings import NOISE_REACH, UNSETTLED, Finding
+from engine.study import Row, Tables
 
 # A bias with a larger standard error than this is not graded.
 NOISY_BIAS = 0.02
@@ -47,16 +46,17 @@ def _promise(params: ExceedanceParams, row: Row) -> Finding:
         headline += words.kept(row, params.alpha)
         details += [_prudence(params, row) * (ratio < words.OVER_PRUDENT), "This pass holds for this world alone."]
     else:
-        cures = [_cure(params, remedy) for remedy in remedies(row)] if ratio > 1 else []
-        headline += f"; {cures[0]}" if cures else ""
-        details += [f"{wording.sentence_case(cure)}." for cure in cures[1:]]
+        cures = remedies(row) if ratio > 1 else []
+        headline += f"; {_cure(params, cures[0])}" if cures else ""
+        # The sum first, since it is the amount that a review shows beside the headline.
+        details += [_other_cure(params, remedy) for remedy in reversed(cures[1:])]
         details += [_adjusted_confidence(params, row), _cause(params, name)]
     open_to_noise = rule.open_to_noise(ratio, row["exceedance_se"] / params.alpha)
     return Finding(
         id=f"promise_{name}",
         status=status,
         headline=f"{headline}.",
-        detail=words.sentences(*details, words.failures(row["failed_fits"]), words.UNSETTLED * open_to_noise),
+        detail=wording.sentences(*details, words.failures(row["failed_fits"]), UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
         for_comparison=not in_use,
@@ -76,8 +76,15 @@ def _frequency(params: ExceedanceParams, row: Row) -> str:
 
 def _cure(params: ExceedanceParams, remedy: Remedy) -> str:
     if remedy.multiplier is None:
-        return f"adding a fixed {params.money(remedy.amount or 0)} to every estimate would keep the promise"
+        return f"adding a fixed {params.money(remedy.amount or 0, 2)} to every estimate would keep the promise"
     return f"{BASES[remedy.base]} would have to be {words.higher(remedy.multiplier)}"
+
+
+def _other_cure(params: ExceedanceParams, remedy: Remedy) -> str:
+    if remedy.multiplier is None:
+        shortfall = params.money(remedy.amount or 0, 2)
+        return f"The shortfall is {shortfall}: adding that sum to every estimate is another way to keep the promise."
+    return f"If only part of the estimate were raised, {_cure(params, remedy)}."
 
 
 def _prudence(params: ExceedanceParams, row: Row) -> str:
@@ -91,7 +98,7 @@ def _adjusted_confidence(params: ExceedanceParams, row: Row) -> str:
     level = row["adjusted_confidence"]
     if level is None or not 1e-9 < 1 - level < params.alpha:
         return ""
-    asked = wording.figure(float(f"{1 / (1 - level):.2g}"), 2)
+    asked = wording.about(1 / (1 - level), 2)
     return f"Asking the method for about 1 in {asked} would deliver {wording.one_in(params.alpha)}."
 
 
@@ -126,23 +133,23 @@ def _shortfall(params: ExceedanceParams, row: Row) -> Finding:
     if residual is None or not margin > 0:
         return blank
     status, error = rule.grade(residual / margin), row["residual_es_se"] or 0
-    verdict = f"falls {params.money(residual)} short of covering"
+    verdict = f"falls {params.money(residual, 2)} short of covering"
     if status == "green":
         verdict = "covers" if residual <= NOISE_REACH * error else "very nearly covers"
     details = [
         f"That average, the expected shortfall, is truly {params.money(row['true_es'])}, with {world(params)}.",
         f"The method puts it at {params.money(row['es_mean'])} on average." if row["es_mean"] is not None else "",
-        f"It could hold a fixed {params.money(-residual)} less." if residual < -NOISE_REACH * error else "",
+        f"It could hold a fixed {params.money(-residual, 2)} less." if residual < -NOISE_REACH * error else "",
     ]
     if status != "green" and row["es_multiplier"]:
         details.append(f"Its margin over the average loss would have to be {words.higher(row['es_multiplier'])}.")
     open_to_noise = rule.open_to_noise(residual / margin, error / margin)
-    details += [f"Simulation noise is within {params.money(NOISE_REACH * error, 1)}.", words.UNSETTLED * open_to_noise]
+    details += [f"Simulation noise is within {params.money(NOISE_REACH * error, 1)}.", UNSETTLED * open_to_noise]
     return blank.model_copy(
         update={
             "status": status,
             "headline": f"{method} {verdict} the average loss in {worst_share(params)}.",
-            "detail": words.sentences(*details),
+            "detail": wording.sentences(*details),
             "amount": None if status == "green" else params.amount(residual),
             "open_to_noise": open_to_noise,
         }

@@ -14,7 +14,7 @@ from engine.ersatz import words
 from engine.ersatz.exceedance.axes import loss_limits
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.exceedance.words import world
-from engine.ersatz.words import Row
+from engine.study import Row
 
 ENLARGED_FROM = 0.75
 # Lines beyond these are drawn faintly, with no name.
@@ -58,14 +58,19 @@ def histogram(params: ExceedanceParams, row: Row, bins: pl.DataFrame) -> Chart:
         table="histogram",
         finding=f"promise_{row['method']}",
         panels=(
-            Panel(
-                x=Axis(
-                    title=params.money_axis(f"The {params.promise} loss we would have estimated"),
-                    low=low,
-                    high=high,
+            params.money_axes(
+                Panel(
+                    x=Axis(
+                        title=f"The {params.promise} loss we would have estimated",
+                        low=low,
+                        high=high,
+                    ),
+                    y=Axis(
+                        title="Share of histories", format="percent", low=0, high=round_up(1.15 * tallest), hidden=True
+                    ),
+                    marks=tuple(marks),
                 ),
-                y=Axis(title="Share of histories", format="percent", low=0, high=round_up(1.15 * tallest), hidden=True),
-                marks=tuple(marks),
+                "x",
             ),
         ),
     )
@@ -101,7 +106,7 @@ def curves(params: ExceedanceParams, row: Row, table: pl.DataFrame) -> Chart:
     periods = 1 / (1 - levels[tail])
     promised = Yardstick(axis="y", at=1 / params.alpha, text=f"Promise: {wording.one_in(params.alpha)}")
     enlarged = Panel(
-        x=Axis(title=params.money_axis("Loss"), low=low, high=high),
+        x=Axis(title="Loss", low=low, high=high),
         y=_period_axis("Worst 25%", min(periods[0], 1 / params.alpha), 1.01 * periods[-1]),
         marks=(*fan(tail, periods, log=True), promised),
     )
@@ -114,7 +119,7 @@ def curves(params: ExceedanceParams, row: Row, table: pl.DataFrame) -> Chart:
         f"the data, not doubt about the world. The lower panel enlarges the worst 25% of {params.period}s.",
         table="curves",
         finding=f"promise_{row['method']}",
-        panels=(whole, enlarged),
+        panels=tuple(params.money_axes(panel, "x") for panel in (whole, enlarged)),
     )
 
 

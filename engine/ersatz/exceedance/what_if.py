@@ -10,11 +10,12 @@ from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.methods import METHODS, default_methods
 from engine.ersatz.own_methods import method_named
 from engine.ersatz.references import FAMILIES, Reference
-from engine.ersatz.words import Row, delivered
+from engine.ersatz.words import delivered
 from engine.ersatz.worlds import data_words
 from engine.findings import NOISE_REACH
 from engine.params import validated
 from engine.result import Result
+from engine.study import Row
 
 # The histories needed for promises down to each alpha, measured on the named worlds. The lattice removes less noise
 # where years cluster, and where a method fits a spread as well as a level. Fewer than 8,192 make a ragged histogram.
@@ -81,12 +82,12 @@ def _shortfall(params: ExceedanceParams, row: Row) -> str | None:
     residual = row["residual_var"]
     if params.amount(residual) is None:
         return None
-    loss = f"the {params.promise} loss"
+    estimate = f"the {params.promise} estimate"
     if abs(residual) <= NOISE_REACH * (row["residual_var_se"] or 0):
-        return f"No shortfall: nothing need be added to {loss}."
+        return f"No shortfall: nothing need be added to {estimate}."
     if residual < 0:
-        return f"No shortfall: {loss} could be {params.money(-residual)} lower and still keep the promise."
-    return f"The shortfall is {params.money(residual)}: adding that to {loss} would keep the promise."
+        return f"No shortfall: {estimate} could be {params.money(-residual, 2)} lower and still keep the promise."
+    return f"The shortfall is {params.money(residual, 2)}: adding that to {estimate} would keep the promise."
 
 
 def _comparison(keepers: int) -> str:
@@ -128,24 +129,24 @@ def _how_often(ratio: float) -> str:
         return "runs out about as often as intended"
     if ratio < 1.85:
         return f"runs out about {round(100 * (ratio - 1))}% more often than intended"
-    whole = round(float(f"{ratio:.2g}"))
-    times = wording.spelt(whole) if abs(ratio - whole) < 0.1 * whole else wording.figure(ratio, 2)
+    whole = round(wording.rounded(ratio, 2))
+    times = wording.spelt(whole) if abs(ratio - whole) < 0.1 * whole else wording.about(ratio, 2)
     return f"runs out about {'twice' if times == 'two' else f'{times} times'} as often as intended"
 
 
 def _uplift(params: ExceedanceParams, row: Row) -> tuple[str, str]:
-    loss = f"the {params.promise} loss"
+    estimate = f"the {params.promise} estimate"
     found = words.remedies(row)
     if not found:
-        return "n/a", f"no simple change to {loss} would deliver the promise"
+        return "n/a", f"no simple change to {estimate} would deliver the promise"
     remedy = found[0]
     if remedy.multiplier is None:
         change = remedy.amount or 0
-        size, base = params.money(abs(change)), "as a fixed sum on every estimate"
+        size, base = params.money(abs(change), 2), "as a fixed sum on every estimate"
     else:
         change = remedy.multiplier - 1
         size = f"{abs(change):,.0%}"
-        base = f"on {loss}" if remedy.base == "whole" else f"on the margin of {loss} over the average"
+        base = f"on {estimate}" if remedy.base == "whole" else f"on the margin of {estimate} over the average loss"
         if size == "0%":
             return size, f"{base}: the promise is kept as it stands"
     if change > 0:

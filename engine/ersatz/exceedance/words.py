@@ -8,7 +8,7 @@ from engine.ersatz import worlds
 from engine.ersatz.exceedance.params import ExceedanceParams
 from engine.ersatz.params import alpha_of
 from engine.ersatz.references import FAMILIES, Reference
-from engine.ersatz.words import Row
+from engine.study import Row
 
 
 def assumption(assumes: str) -> str:

@@ -3,8 +3,9 @@
 from engine import wording
 from engine.ersatz.loss_fit import rules, words
 from engine.ersatz.loss_fit.words import Words
-from engine.ersatz.words import Row, failures, sentences
+from engine.ersatz.words import failures
 from engine.findings import Finding
+from engine.study import Row
 
 # A green is withheld if a model that fails this many times too often could well have earned it.
 TELLING_MULTIPLE = 3
@@ -54,16 +55,15 @@ def _backtest(say: Words, row: Row) -> Finding:
     if status != "info" and power:
         multiple = TELLING_MULTIPLE if TELLING_MULTIPLE in power else max(power)
         details.append(f"{wording.sentence_case(_worth(multiple, power[multiple]))}.")
-    in_use = name == say.in_use["method"]
     return Finding(
         id=f"backtest_{name}",
         status=status,
         headline=headline,
-        detail=sentences(*details, failures(row["failed_fits"], "window", "windows")),
+        detail=wording.sentences(*details, failures(row["failed_fits"], "window", "windows")),
         rule=rule,
         use="capital",
-        for_comparison=not in_use,
-        chart="backtest" if in_use else None,
+        for_comparison=name != say.in_use,
+        chart="backtest" if name == next(iter(say.methods)) else None,
         table="backtest",
     )
 

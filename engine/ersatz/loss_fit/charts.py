@@ -1,4 +1,4 @@
-"""The loss-fit study's charts of the estimates: by method, by rarity, by test of fit and from the tail alone."""
+"""The loss-fit study's charts of the estimates: by rarity, by test of fit and from the tail alone."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -6,21 +6,20 @@ from typing import Literal
 import polars as pl
 
 from engine import wording
-from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
-from engine.ersatz.loss_fit import rules, time_charts, words
+from engine.charts import SERIES, Axis, Band, Bars, Chart, Label, Line, Mark, Panel, Points, Yardstick
+from engine.ersatz.loss_fit import method_charts, rules, time_charts, words
+from engine.ersatz.loss_fit.method_charts import REACH
 from engine.ersatz.loss_fit.params import FAMILY_TITLES, LossFitParams
 from engine.ersatz.loss_fit.words import Words
-from engine.ersatz.words import label, ways_of_fitting
+from engine.ersatz.words import label
 from engine.findings import Finding
 from engine.study import Tables
-
-# One wild method must not flatten the rest: an axis stops at this multiple of the typical estimate.
-REACH = 5
 
 
 def describe(params: LossFitParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
     say, by_id = Words(params, tables), {finding.id: finding for finding in findings}
-    charts = [_methods(say), _curves(say)]
+    board, *in_full = method_charts.describe(say)
+    charts = [board, _curves(say)]
     if "backtest" in tables:
         charts.append(time_charts.backtest(say))
     if by_id["tail_interval"].tested:
@@ -29,51 +28,7 @@ def describe(params: LossFitParams, tables: Tables, findings: Sequence[Finding])
         charts.append(_fits(say, by_id))
     if by_id["start_date"].tested:
         charts.append(time_charts.start_dates(say))
-    return charts
-
-
-def _headline_range(say: Words) -> str:
-    low, high = words.ends([row for row in say.methods.values() if row["compared"]] or say.methods.values())
-    span = say.span(low, high)
-    return span if say.size(low) == say.size(high) else f"{span}, depending on the method"
-
-
-def _methods(say: Words) -> Chart:
-    table, value = say.tables["percentiles"], say.shown()
-    rows = table.sort("percentile", descending=True, maintain_order=True).rows(named=True)
-    worst = say.tables["observed"].row(-1, named=True)
-    sizes = sorted(abs(row[value] or 0) for row in rows)
-    cap = REACH * sizes[len(sizes) // 2]
-    # A cut that saves little room is not worth the explaining.
-    cap = cap if 0 < 2 * cap < sizes[-1] else sizes[-1] or 1
-    lengths = [max(-cap, min(row[value] or 0, cap)) for row in rows]
-    texts = [say.size(row) + " (bar cut)" * (abs(row[value] or 0) > cap) for row in rows]
-    in_use = [row["method"] == say.in_use["method"] for row in rows]
-    groups: tuple[tuple[bool, str, Colour], ...] = ((True, "In use", "navy"), (False, "For comparison", "pale"))
-    marks: list[Mark] = []
-    for used, name, colour in groups:
-        if places := [place for place in range(len(rows)) if in_use[place] == used]:
-            bars, labels = [lengths[place] for place in places], tuple(texts[place] for place in places)
-            marks.append(Bars(at=places, length=bars, name=name, colour=colour, horizontal=True, texts=labels))
-    low, high = min(0, *lengths), max(0, *lengths)
-    room = (high - low or 1) * (0.55 if sizes[-1] > cap else 0.2)
-    names = tuple(label(row["title"], in_use=used) for row, used in zip(rows, in_use, strict=True))
-    return Chart(
-        id="methods",
-        title=f"The {say.target} is {_headline_range(say)}",
-        subtitle=f"{ways_of_fitting(len(rows))} {say.history}; the worst {say.noun} seen is {say.size(worst, 'loss')}",
-        summary="Each bar is one method's estimate from the same history, and the dark one is in use. "
-        "The differences come from the curves assumed, not from the data.",
-        table="percentiles",
-        finding="method_spread",
-        panels=(
-            Panel(
-                x=say.axis("Estimate", low=low and low - room, high=high + room),
-                y=Axis(categories=names),
-                marks=tuple(marks),
-            ),
-        ),
-    )
+    return [*charts, *in_full]
 
 
 def _rarity_axis(say: Words, low: float, high: float) -> Axis:
@@ -96,7 +51,8 @@ def _curves(say: Words) -> Chart:
     table, value, count = say.tables["percentiles"], say.shown(), say.series["observations"]
     smooth = [row for name, row in say.methods.items() if name != "empirical"]
     extremes = words.ends(smooth) if smooth else ()
-    drawn = {row["method"]: row for row in (say.in_use, *extremes)}
+    in_use = [say.methods[say.in_use]] if say.in_use else []
+    drawn = {row["method"]: row for row in (*in_use, *extremes)}
     rarest = max(1000, 1 / say.params.alpha)
     seen, points = _seen(say, 2, rarest)
     marks: list[Mark] = [_asked(say), points]
@@ -111,16 +67,16 @@ def _curves(say: Words) -> Chart:
             side: Literal["left", "right"] = "left" if periods[-1] < 1.01 / say.params.alpha < rarest else "right"
             marks.append(Label(x=periods[-1], y=curve[value][-1], text=title, colour=colour, side=side))
     reach = "stop short of" if say.series["only_the_maximum"] else "reach"
+    lines = "the dark line is the method in use" + ", drawn with those that differ most" * (len(drawn) > 1)
     return Chart(
         id="curves",
         title=f"{wording.sentence_case(say.history)} {reach} the {say.target}",
-        subtitle="Dots are what was seen; the dark line is the method in use"
-        + ", drawn with those that differ most" * (len(drawn) > 1),
+        subtitle=f"Dots are what was seen; {lines if in_use else 'the lines are the methods that differ most'}",
         summary=f"Each dot is a {say.noun}, placed by how often it was matched or beaten. No dot can be rarer than "
         f"1 in {count:,}: beyond that, the curves show only what each method assumes.",
         table="curves",
         finding="short_history",
-        panels=(Panel(x=_rarity_axis(say, 1.8, 1.1 * rarest), y=say.axis(), marks=tuple(marks)),),
+        panels=(say.in_units(Panel(x=_rarity_axis(say, 1.8, 1.1 * rarest), y=say.axis(), marks=tuple(marks)), "y"),),
     )
 
 
@@ -152,7 +108,11 @@ def _tail(say: Words) -> Chart:
         "confidence, if the tail has this form. It widens as events get rarer.",
         table="tail_curve",
         finding="tail_interval",
-        panels=(Panel(x=_rarity_axis(say, periods[0], periods[-1]), y=say.axis(), marks=tuple(marks), legend=True),),
+        panels=(
+            say.in_units(
+                Panel(x=_rarity_axis(say, periods[0], periods[-1]), y=say.axis(), marks=tuple(marks), legend=True), "y"
+            ),
+        ),
     )
 
 

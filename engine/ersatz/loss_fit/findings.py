@@ -9,9 +9,8 @@ from engine.ersatz.loss_fit import backtest_findings, rules, words
 from engine.ersatz.loss_fit.params import LossFitParams
 from engine.ersatz.loss_fit.tail import LEAST_EXCESSES
 from engine.ersatz.loss_fit.words import Words
-from engine.ersatz.words import Row, sentences
-from engine.findings import NOISE_REACH, Finding
-from engine.study import Tables
+from engine.findings import NOISE_REACH, SEVERITY, UNSETTLED, Finding
+from engine.study import Row, Tables
 
 # Below this many points a pass says little; from the larger number on, a failure says little.
 FEW_POINTS, MANY_POINTS = 100, 500
@@ -22,8 +21,20 @@ ASSUMED = {"student_t": ("t4",), "symmetric": ("normal", "logistic", "t4")}
 def judge(params: LossFitParams, tables: Tables) -> list[Finding]:
     say = Words(params, tables)
     fits = [_fit(say, row) for row in tables["fit_tests"].iter_rows(named=True)]
-    findings = [_spread(say), *backtest_findings.judge(say), _short_history(say), _tail(say), _start_date(say), *fits]
+    fits, backtests = (_whichever_is_used(say, group) for group in (fits, backtest_findings.judge(say)))
+    findings = [_spread(say), *backtests, _short_history(say), _tail(say), _start_date(say), *fits]
     return sorted([*findings, series.data_read(tables["series"])], key=lambda finding: finding.for_comparison)
+
+
+def _whichever_is_used(say: Words, findings: list[Finding]) -> list[Finding]:
+    """With no method in use these are all for comparison, but a test that every one fails is still a weakness."""
+    tested = [finding for finding in findings if finding.tested]
+    if say.in_use or not tested or any(finding.status not in ("amber", "red") for finding in tested):
+        return findings
+    mildest = min(tested, key=lambda finding: SEVERITY[finding.status])
+    detail = wording.sentences(mildest.detail, "None of those tested passes, so this counts whichever is in use.")
+    counted = mildest.model_copy(update={"for_comparison": False, "detail": detail})
+    return [counted if finding is mildest else finding for finding in findings]
 
 
 def _spread(say: Words) -> Finding:
@@ -39,10 +50,10 @@ def _spread(say: Words) -> Finding:
     if len(compared) < len(every):
         notes.append(f"The empirical estimate is left out: it is only the worst {say.noun} seen.")
     if len(compared) < 2:
-        alone = compared[0] if compared else say.in_use
+        alone = compared[0] if compared else next(iter(every.values()))
         headline = f"Only one method was compared: it puts the {say.target} at {say.size(alone)}."
         advice = "Add another to see how much the choice matters."
-        detail = sentences(f"That is {say.params.the_method(alone['method'])}.", *notes, advice)
+        detail = wording.sentences(f"That is {say.params.the_method(alone['method'])}.", *notes, advice)
         return Finding(status="info", tested=False, headline=headline, detail=detail, chart="methods", **common)
 
     low, high = words.ends(compared)
@@ -64,7 +75,11 @@ def _spread(say: Words) -> Finding:
         if status == "green"
         else "The choice is a judgement that should be recorded: the tests of fit show which curves the data rule out."
     )
-    in_use = f"The one in use, {say.params.the_method(say.in_use['method'])}, gives {say.size(say.in_use)}."
+    in_use = (
+        f"The one in use, {say.params.the_method(say.in_use)}, gives {say.size(every[say.in_use])}."
+        if say.in_use
+        else "No method was named as the one in use: list yours first to have it judged."
+    )
     return Finding(
         status=status,
         headline=headline,
@@ -105,7 +120,7 @@ def _short_history(say: Words) -> Finding:
 
 def _fit(say: Words, row: Row) -> Finding:
     rule, p_value, curve = rules.FIT.under(say.params), row["p_value"], words.curve(row["family"])
-    count, assumes = say.series["observations"], say.in_use["assumes"]
+    count, assumes = say.series["observations"], say.methods[say.in_use]["assumes"] if say.in_use else ""
     assumed = ASSUMED.get(assumes, (assumes,))
     # A director knows the curve in use as ours, and not by its name.
     named = "the curve that we assume" if assumed == (row["family"],) else curve
@@ -142,8 +157,8 @@ def _fit(say: Words, row: Row) -> Finding:
     reach, least = NOISE_REACH * row["p_value_se"], 1 / (say.params.trials + 1)
     open_to_noise = rules.grade_fit(rule, max(p_value - reach, least)) != rules.grade_fit(rule, p_value + reach)
     if open_to_noise:
-        details.append("Simulation noise could change this grade: generate more samples to settle it.")
-    detail = sentences(*details)
+        details.append(UNSETTLED)
+    detail = wording.sentences(*details)
     return Finding(status=status, headline=headline, detail=detail, open_to_noise=open_to_noise, **common)
 
 
@@ -196,7 +211,7 @@ def _tail(say: Words) -> Finding:
 
 
 def _start_date(say: Words) -> Finding:
-    rule, starts, in_use = rules.START_DATE.under(say.params), say.tables["start_dates"]["start"], say.in_use["method"]
+    rule, starts, in_use = rules.START_DATE.under(say.params), say.tables["start_dates"]["start"], say.in_use
     common: dict[str, Any] = {"id": "start_date", "rule": rule, "use": "capital", "table": "start_dates"}
     if len(say.most_moved) < 2:
         headline = "The effect of the start date was not measured, since that takes at least two starts."
@@ -216,7 +231,7 @@ def _start_date(say: Words) -> Finding:
         f"Each method was refitted from {wording.spelt(starts.n_unique())} starting points.",
         f"The one that moves most, {say.params.the_method(low['method'])}, gives {say.span(low, high)}.",
     ]
-    if in_use != low["method"] and in_use in say.starts:
+    if in_use and in_use != low["method"] and in_use in say.starts:
         own = say.span(*words.ends(say.starts[in_use]))
         details.append(f"The one in use, {say.params.the_method(in_use)}, gives {own}.")
     if status == "info":

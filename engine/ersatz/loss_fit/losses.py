@@ -77,7 +77,7 @@ def check_usable(values: Floats, what: str) -> None:
 
 
 def _read_or_ask(history: History, params: LossFitParams) -> Series:
-    """Follow each suggestion to the questions behind it, so that all are asked at once."""
+    """Follow each suggestion to the questions behind it, so that as many as can be are asked at once."""
     doubts: list[InputError] = []
     while True:
         try:
@@ -91,6 +91,8 @@ def _read_or_ask(history: History, params: LossFitParams) -> Series:
             if not answers:
                 break
             doubts.append(error)
+            if None in answers.values():
+                break
             params = params.model_copy(update=answers)
         else:
             if not doubts:
@@ -113,7 +115,7 @@ def _plain_kind(seen: Seen) -> LossKind:
     if not any(signs.values()):
         return "loss"
     question = Question(
-        text=f'What are the figures in "{shorten(header)}"?',
+        text="What kind of figures are being studied?",
         param=("kind",),
         choices=tuple(Choice(value=kind, label=label) for kind, label in KINDS.items()),
         suggestion=_likely_kind(seen, drifts),

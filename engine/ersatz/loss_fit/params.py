@@ -32,7 +32,7 @@ class LossFitParams(SeriesParams, PromiseParams):
     confidence: Level = Field(
         0.995, title="Confidence", description="The percentile to estimate: 0.995 is exceeded once in 200 periods."
     )
-    methods: MethodList = methods_field()
+    methods: MethodList = methods_field("Left blank, all that suit are compared, and none is taken to be in use.")
     window: int | None = Field(
         None,
         ge=3,

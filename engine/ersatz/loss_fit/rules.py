@@ -1,50 +1,41 @@
 """The study's pass marks. They are this product's own choices."""
 
-from engine.findings import PassMark, Rule, Status
-
-
-def _ceilings(amber: float, red: float) -> tuple[PassMark, ...]:
-    return PassMark(name="amber", value=amber, looser="higher"), PassMark(name="red", value=red, looser="higher")
-
-
-def _floors(amber: float, red: float) -> tuple[PassMark, ...]:
-    return PassMark(name="amber", value=amber, looser="lower"), PassMark(name="red", value=red, looser="lower")
-
+from engine.findings import PassMark, Rule, Status, ceilings, floors
 
 SPREAD = Rule(
     id="method_spread",
     measure="The highest method's estimate as a multiple of the lowest",
     template="Green if the highest estimate is at most {amber:g} times the lowest, amber up to {red:g} times, "
     "and red beyond.",
-    marks=_ceilings(1.1, 1.3),
+    marks=ceilings(amber=1.1, red=1.3),
 )
 SHORT_HISTORY = Rule(
     id="short_history",
     measure="How many losses beyond the estimate a history of this length can expect to hold",
     template="Green if the history is long enough to expect at least {amber:g} such losses, amber for at least "
     "{red:g}, and red for fewer.",
-    marks=_floors(5, 1),
+    marks=floors(amber=5, red=1),
 )
 FIT = Rule(
     id="fit",
     measure="The chance that data truly from the curve would fit it this badly",
     template="Green if chance alone would give so poor a fit at least {amber:.1%} of the time, amber if more than "
     "{red:.1%}, and otherwise red.",
-    marks=_floors(0.05, 0.01),
+    marks=floors(amber=0.05, red=0.01),
 )
 TAIL = Rule(
     id="tail_interval",
     measure="The top of the estimate's 95% interval as a multiple of the bottom",
     template="Green if the top of the range is at most {amber:g} times the bottom, amber up to {red:g} times, "
     "and red beyond, or if the tail is too heavy to fit.",
-    marks=_ceilings(1.25, 2),
+    marks=ceilings(amber=1.25, red=2),
 )
 START_DATE = Rule(
     id="start_date",
     measure="The highest estimate over start dates as a multiple of the lowest, for the method that moves most",
     template="Green if no method's highest estimate is over {amber:g} times its lowest, amber up to {red:g} times, "
     "and red beyond.",
-    marks=_ceilings(1.1, 1.3),
+    marks=ceilings(amber=1.1, red=1.3),
 )
 BACKTEST = Rule(
     id="backtest",
@@ -54,7 +45,7 @@ BACKTEST = Rule(
     "{clustered:.1%} of the time, and is not graded if a model that fails three times too often would look as clean "
     "over {weak:.1%} of the time.",
     marks=(
-        *_ceilings(0.95, 0.9999),
+        *ceilings(amber=0.95, red=0.9999),
         PassMark(name="clustered", value=0.01, looser="lower"),
         PassMark(name="weak", value=0.2, looser="higher"),
     ),

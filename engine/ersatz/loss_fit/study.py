@@ -12,7 +12,7 @@ STUDY = Study(
     title="Loss history",
     question="How much does our own history really say about a 1-in-200 loss?",
     summary="Fits your losses, returns or prices in every way, side by side. It tests each curve, puts a range on the "
-    "tail, moves the start date and runs a backtest.",
+    "tail, moves the start date and, if you ask, runs a backtest.",
     params=LossFitParams,
     prepare=plan.prepare,
     compute=tables.compute,

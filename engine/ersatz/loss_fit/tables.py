@@ -1,7 +1,5 @@
 """The loss-fit study's tables."""
 
-from dataclasses import replace
-from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -22,7 +20,8 @@ OBSERVED_ROWS = 500
 
 
 def compute(params: LossFitParams, plan: Plan, job: Job) -> Tables:
-    *test_jobs, backtest_job = _stages(job, len(plan.families) + 1)
+    parts = len(plan.families) + 1
+    *test_jobs, backtest_job = (job.part(done, parts) for done in range(parts))
     with np.errstate(all="ignore"):
         tests = fit_tests.fit_tests(params, plan, test_jobs)
         return {
@@ -35,15 +34,6 @@ def compute(params: LossFitParams, plan: Plan, job: Job) -> Tables:
             "start_dates": plan.losses.with_falls(_start_dates(params, plan), "percentile"),
             **(backtest.tables(params, plan, params.window, backtest_job) if params.window else {}),
         }
-
-
-def _stages(job: Job, count: int) -> list[Job]:
-    """Jobs that report their progress as equal parts of the whole."""
-
-    def report(stage: int, share: float) -> None:
-        job.progress((stage + share) / count)
-
-    return [replace(job, progress=partial(report, stage)) for stage in range(count)]
 
 
 def _only_the_maximum(params: LossFitParams, plan: Plan) -> bool:

@@ -17,9 +17,9 @@ def start_dates(say: Words) -> Chart:
     low, high = words.ends(say.most_moved)
     marks: list[Mark] = []
     starts = table["start"].unique().sort()
-    for name, colour in zip(dict.fromkeys([say.in_use["method"], low["method"]]), SERIES, strict=False):
+    for name, colour in zip(dict.fromkeys([say.in_use or low["method"], low["method"]]), SERIES, strict=False):
         rows = table.filter(pl.col("method") == name)
-        title = label(say.methods[name]["title"], in_use=name == say.in_use["method"])
+        title = label(say.methods[name]["title"], in_use=name == say.in_use)
         marks.append(Line(x=rows["start"], y=rows[value], name=title, colour=colour))
         if len(starts) <= MOST_TICKS:
             marks.append(Points(x=rows["start"], y=rows[value], colour=colour))
@@ -39,11 +39,11 @@ def start_dates(say: Words) -> Chart:
         id="start_dates",
         title=f"Depending on the start date, {say.whose(low['method'])} estimate is {say.span(low, high)}",
         subtitle=f"The {say.target}, refitted with the history starting later",
-        summary="A flat line is a method that does not depend on where the history starts. Drawn are the method in "
-        "use and, if it is another, the one that moves most.",
+        summary="A flat line is a method that does not depend on where the history starts. Drawn is the method "
+        f"that moves most{', beside the one in use' * (say.in_use not in (None, low['method']))}.",
         table="start_dates",
         finding="start_date",
-        panels=(Panel(x=across, y=up, marks=tuple(marks), legend=True),),
+        panels=(say.in_units(Panel(x=across, y=up, marks=tuple(marks), legend=True), "y"),),
     )
 
 
@@ -74,12 +74,13 @@ def backtest(say: Words) -> Chart:
     )
     return Chart(
         id="backtest",
-        title=f"Our estimate was {record(say, row)}, against {wording.figure(row['expected'], 2)} expected",
+        title=f"{wording.sentence_case(say.whose(row['method']))} estimate was {record(say, row)}, "
+        f"against {wording.figure(row['expected'], 2)} expected",
         subtitle=f"The {say.target} by {say.params.the_method(row['method'])}, "
         f"each time from the {say.periods(say.params.window or 0)} before",
         summary="A count that climbs above the shaded zone is more than chance readily explains, and a steep rise is "
         "a bunch of breaches. The lower panel shows the estimate itself, which rises only after bad times arrive.",
         table="backtest_curve",
         finding=f"backtest_{row['method']}",
-        panels=(counts, estimates),
+        panels=(counts, say.in_units(estimates, "y")),
     )

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from engine import wording
-from engine.charts import Axis
+from engine.charts import Axis, Panel
 from engine.ersatz.loss_fit.losses import fall_column
 from engine.ersatz.loss_fit.params import LossFitParams
-from engine.ersatz.words import Row
-from engine.study import Tables
+from engine.rescaling import Side
+from engine.study import Row, Tables
 
 # Each fits "a ... curve".
 CURVE_NAMES = {"weibull": "Weibull", "gpd": "generalised Pareto", "t4": "fat-tailed Student t"}
@@ -61,21 +61,22 @@ class Words:
     def target(self) -> str:
         """Such as "1-in-200-year loss". One in 200 days or claims must never read as years."""
         if self.series["period"] == "observation":
-            odds = wording.figure(1 / self.params.alpha, 2)
+            odds = wording.return_period(self.params.alpha)
             return f"{self.noun} exceeded once in {odds} {self.period}s{self._length}"
         return f"{self.params.promise}-{self.period} {self.noun}"
 
     @cached_property
     def methods(self) -> dict[str, Row]:
-        """Each method's row of estimates, the one in use first."""
+        """Each method's row of estimates, in the order given."""
         return {row["method"]: row for row in self.tables["percentiles"].iter_rows(named=True)}
 
     @property
-    def in_use(self) -> Row:
-        return next(iter(self.methods.values()))
+    def in_use(self) -> str | None:
+        """The first method that the user named. One that ran by default is nobody's."""
+        return str(self.params.methods[0]) if self.params.methods else None
 
     def whose(self, name: str) -> str:
-        return "our" if name == self.in_use["method"] else f"{self.params.the_method(name)}'s"
+        return "our" if name == self.in_use else f"{self.params.the_method(name)}'s"
 
     @cached_property
     def starts(self) -> dict[str, list[Row]]:
@@ -116,10 +117,12 @@ class Words:
         return f"about {least}" if least == most else f"{opening}{least} to {most}"
 
     def axis(self, title: str = "", **rest: Any) -> Axis:
-        title = wording.sentence_case(title or self.noun)
-        if self.in_money:
-            return Axis(title=self.params.money_axis(title), **rest)
-        return Axis(title=title, format="percent", **rest)
+        form: Literal["number", "percent"] = "number" if self.in_money else "percent"
+        return Axis(title=wording.sentence_case(title or self.noun), format=form, **rest)
+
+    def in_units(self, panel: Panel, side: Side) -> Panel:
+        """A panel that has `axis` on this side."""
+        return self.params.money_axes(panel, side) if self.in_money else panel
 
 
 def curve(family: str) -> str:

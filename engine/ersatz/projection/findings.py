@@ -5,9 +5,9 @@ from engine.ersatz import series
 from engine.ersatz.projection import words
 from engine.ersatz.projection.params import ProjectionParams
 from engine.ersatz.rules import PROMISE, REVERSION
-from engine.ersatz.words import OVER_PRUDENT, UNSETTLED, Row, delivered, frequency, is_negligible, kept, odds, sentences
-from engine.findings import Finding
-from engine.study import Tables
+from engine.ersatz.words import OVER_PRUDENT, delivered, frequency, is_negligible, kept, odds
+from engine.findings import UNSETTLED, Finding
+from engine.study import Row, Tables
 
 
 def judge(params: ProjectionParams, tables: Tables) -> list[Finding]:
@@ -39,7 +39,7 @@ def _promise(params: ProjectionParams, tables: Tables) -> Finding:
         id="projection_promise",
         status=status,
         headline=headline,
-        detail=sentences(*details, UNSETTLED * open_to_noise),
+        detail=wording.sentences(*details, UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
         open_to_noise=open_to_noise,
@@ -129,7 +129,7 @@ def _own_reversion(params: ProjectionParams, fitted: Row) -> Finding:
         id="spurious_reversion",
         status=status,
         headline=headline,
-        detail=sentences(detail, UNSETTLED * open_to_noise),
+        detail=wording.sentences(detail, UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
         open_to_noise=open_to_noise,

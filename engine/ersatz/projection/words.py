@@ -4,8 +4,8 @@ import math
 
 from engine import wording
 from engine.ersatz.projection.params import ProjectionParams
-from engine.ersatz.words import Row, promise
-from engine.study import Tables
+from engine.ersatz.words import promise
+from engine.study import Row, Tables
 
 # Log growth is drawn and told no further than this: a millionfold rise.
 MOST_GROWTH = math.log(1e6)
@@ -55,7 +55,7 @@ def price_change(log_growth: float) -> str:
         return "over a million times as high"
     multiple = math.exp(log_growth)
     if multiple >= 2:
-        return f"{wording.figure(float(f'{multiple:.2g}'))} times as high"
+        return f"{wording.about(multiple, 2)} times as high"
     if multiple < 0.01:
         return "over 99% lower"
     return f"{wording.percent(abs(multiple - 1))} {'higher' if multiple >= 1 else 'lower'}"

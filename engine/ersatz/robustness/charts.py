@@ -13,7 +13,7 @@ from engine.ersatz.robustness.findings import chart_id, standard_words, worst_ro
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.ersatz.worlds import data_words
 from engine.findings import Finding
-from engine.study import Tables
+from engine.study import Row, Tables
 
 # Colour is deepest at this multiple of the standard, and at one over it, in every heat map.
 DEEPEST = 6
@@ -34,15 +34,15 @@ def _heat_map(params: RobustnessParams, tables: Tables, name: str, holds: bool) 
     rows = [part.rows(named=True) for part in grid.partition_by("reference")]
     worst, method = worst_row(tables, name), "our method" if name == params.methods[0] else params.the_method(name)
 
-    def text(cell: words.Row) -> str:
+    def text(cell: Row) -> str:
         odds = words.delivered(cell, params.allowed)
         odds = "almost never" if odds.startswith("under") else odds
         if len(params.histories) > ROOMY:
             odds = odds.removeprefix("1 in ").replace(" in 100", "%").replace("almost never", "∞")
         is_worst = (cell["reference"], cell["history"]) == (worst["reference"], worst["history"])
-        return words.sentences(odds * (len(params.histories) <= CROWDED), "◆" * is_worst)
+        return wording.sentences(odds * (len(params.histories) <= CROWDED), "◆" * is_worst)
 
-    def heat(cell: words.Row) -> float:
+    def heat(cell: Row) -> float:
         return math.log(min(max(cell["exceedance"] / params.allowed, 1 / DEEPEST), DEEPEST), DEEPEST)
 
     cells = Heatmap(

@@ -6,10 +6,9 @@ from engine import wording
 from engine.ersatz import words
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.ersatz.rules import PROMISE
-from engine.ersatz.words import Row
 from engine.ersatz.worlds import data_words
-from engine.findings import Finding
-from engine.study import Tables
+from engine.findings import UNSETTLED, Finding
+from engine.study import Row, Tables
 
 
 def judge(params: RobustnessParams, tables: Tables) -> list[Finding]:
@@ -41,7 +40,7 @@ def _robust(params: RobustnessParams, name: str, tables: Tables) -> Finding:
     needed = max(grid["residual_var"].drop_nulls(), default=None)
     if status != "green" and needed is not None:
         details.append(
-            f"Adding a fixed {params.money(needed)} to every estimate would hold the standard in every case."
+            f"Adding a fixed {params.money(needed, 2)} to every estimate would hold the standard in every case."
         )
     details.append(words.failures(int(grid["failed_fits"].sum())))
     details.append("The models have no weights, so the worst counts, never an average. Any left out could be worse.")
@@ -49,7 +48,7 @@ def _robust(params: RobustnessParams, name: str, tables: Tables) -> Finding:
         id=f"robust_{name}",
         status=status,
         headline=_headline(params, worst, holds=status == "green"),
-        detail=words.sentences(*details, words.UNSETTLED * open_to_noise),
+        detail=wording.sentences(*details, UNSETTLED * open_to_noise),
         rule=rule,
         use="capital",
         for_comparison=name != params.methods[0],

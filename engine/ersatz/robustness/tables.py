@@ -1,8 +1,5 @@
 """Every method on every reference and length of history, and the worst reference for each."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 import polars as pl
 
@@ -10,7 +7,7 @@ from engine.ersatz.exceedance import trial as trials
 from engine.ersatz.exceedance.trial import Trial, plan_for
 from engine.ersatz.robustness.params import RobustnessParams
 from engine.simulation import Job
-from engine.study import Loaded, Tables
+from engine.study import Loaded, Row, Tables
 
 # A trial for each label and length of history.
 Cases = dict[tuple[str, int], Trial]
@@ -30,7 +27,7 @@ def prepare(params: RobustnessParams, _loaded: Loaded) -> Cases:
 def compute(params: RobustnessParams, cases: Cases, job: Job) -> Tables:
     rows = []
     for done, ((label, _), trial) in enumerate(cases.items()):
-        rows += _case(params, label, trial, _part_of(job, done, len(cases)))
+        rows += _case(params, label, trial, job.part(done, len(cases)))
     grid = pl.DataFrame(sorted(rows, key=lambda row: params.methods.index(row["method"])))
     # The model that is beaten most often need not be the one that needs most money.
     worst = grid.group_by("method", "history", maintain_order=True).agg(
@@ -49,11 +46,7 @@ def _at_largest(measure: str, *columns: str) -> pl.Expr:
     )
 
 
-def _part_of(job: Job, done: int, parts: int) -> Job:
-    return replace(job, progress=lambda share: job.progress((done + share) / parts))
-
-
-def _case(params: RobustnessParams, label: str, trial: Trial, job: Job) -> list[dict[str, Any]]:
+def _case(params: RobustnessParams, label: str, trial: Trial, job: Job) -> list[Row]:
     # One seed for all, so that cases differ by their model and length, and hardly by luck.
     outcome = trials.run(trial, params.seed, job)
     standard = outcome.promise(trial, params.allowed)

@@ -1,6 +1,7 @@
 """From a history's file to one series, oldest first, in known units."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,10 @@ LARGEST_VALUE = 1e100
 _RATES = ("return", "inflation")
 _NEED_AN_ORDER = ("price", "inflation")
 _CHAINED = ("price", "return", "inflation")
+_OF_FIGURES = re.compile(
+    r"loss|claim|amount|incurred|paid|cost|profit|gain|p ?[&n] ?l\b|return|price|level|close|inflation|[cr]pi", re.I
+)
+_OF_COUNTS = re.compile(r"(?<![a-z])(n|nos?|num|nr|numbers?|counts?|freq|frequency|id|ref|reference)(?![a-z])|#", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,15 +125,21 @@ def _header(history: History, params: SeriesParams, kind: Kind | None) -> str:
         problem = f"{table.name} has more than one column of numbers: {_quoted(candidates)}."
     if header in candidates:
         return header
-    likely = [name for name in candidates if not _counts_rows(history.figures[name].values)] or candidates
+    likely = [name for name in candidates if _names_figures(name) and not _counts_rows(history.figures[name].values)]
     question = Question(
         text="Which column should be studied?",
         param=("column",),
         choices=tuple(Choice(value=name, label=shorten(name)) for name in candidates),
-        suggestion=likely[0],
+        # A suggestion is often accepted unread, so a guess among several is worse than none.
+        suggestion=likely[0] if len(likely) == 1 else None,
     )
     doubts = {problem: question} | _order_doubt(history, params, kind)
     raise InputError(" ".join(doubts), list(doubts.values()))
+
+
+def _names_figures(header: str) -> bool:
+    """Such as "Net loss", but not "No. of claims" or "ClaimCount"."""
+    return bool(_OF_FIGURES.search(header)) and not _OF_COUNTS.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", header))
 
 
 def _counts_rows(values: Floats) -> bool:
@@ -203,7 +214,7 @@ def _units_doubt(seen: Seen, params: SeriesParams, kind: Kind) -> dict[str, Ques
     like_levels = len(bare) > 1 and bare.min() > 0 and np.median(abs(np.diff(np.log(bare)))) < 0.12 < bare.max() / 100
     likely = "index" if kind == "inflation" and like_levels else "percent"
     question = Question(
-        text=f'How are the rates in "{shorten(seen.header)}" written?',
+        text="How are the rates written?",
         param=("units",),
         choices=tuple(Choice(value=u, label=text) for u, text in UNITS.items() if u != "index" or kind == "inflation"),
         suggestion=likely,

@@ -46,6 +46,6 @@ def data_read(table: pl.DataFrame) -> Finding:
         id="data_read",
         status="info",
         headline=wording.printable(f'The column "{shorten(row["column"])}" was read as {what}.'),
-        detail=wording.printable(" ".join(filter(None, sentences))) or "Every row was used, in the file's own order.",
+        detail=wording.printable(wording.sentences(*sentences)) or "Every row was used, in the file's own order.",
         table="series",
     )

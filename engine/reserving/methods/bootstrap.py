@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.reserving.chain import ratio
+from engine.arrays import Floats, ratio
 from engine.reserving.method import CannotFitError, Choices, Estimate, Fits, Method
 from engine.reserving.poisson import OdpFit, fit_odps, fit_sums
 from engine.reserving.triangle import Triangle

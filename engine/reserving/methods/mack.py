@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.reserving.chain import Development, develop, ratio
+from engine.arrays import Bools, Floats, ratio
+from engine.reserving.chain import Development, develop
 from engine.reserving.method import CannotFitError, Choices, Estimate, Fits, Method
 from engine.reserving.triangle import Triangle, stack
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, ratio
 from engine.reserving.counts import Reporting, count_triangle, reporting, signed_gamma
 from engine.reserving.method import CannotFitError, Choices, Estimate, Method, one_by_one
 from engine.reserving.regression import Regression, future_inflation, regress
@@ -88,7 +88,7 @@ def _closing(reported: Triangle, finalised: Triangle) -> Closing:
     if (finalised.future.any(axis=0) & ~known.any(axis=0)).any():
         raise CannotFitError("At some lag no count is known from which to take a rate of closure.")
     exposed = still_open.sum(axis=0)
-    rates = np.divide(closures.sum(axis=0), exposed, out=np.zeros_like(exposed), where=exposed > 0)
+    rates = ratio(closures.sum(axis=0), exposed, exposed > 0)
 
     variance = still_open * rates * (1 - rates)
     varies = variance > 0
@@ -101,7 +101,7 @@ def _operational_time(finalised: Floats, reported: Floats) -> tuple[Floats, Floa
     """Each cell's closures, and the share of its origin's claims that have closed halfway through them."""
     closures = np.diff(finalised, prepend=0.0)
     claims = reported[..., -1:]
-    return closures, np.divide(finalised - closures / 2, claims, out=np.zeros_like(closures), where=claims > 0)
+    return closures, ratio(finalised - closures / 2, claims, np.broadcast_to(claims > 0, closures.shape))
 
 
 def _simulate(

@@ -119,7 +119,7 @@ def tail_factor(facts: Facts) -> Finding:
         trend = "the growth shows no sign of slowing"
         detail = "No tail can be fitted to factors that do not fall, so it must come from outside the triangle."
     else:
-        trend = f"the trend points to {params.rounded(cost)} more"
+        trend = f"the trend points to {params.money(cost)} more"
         trend += "" if weight is None else f" ({wording.percent(weight)} of the reserve)"
         detail = (
             f"The indicated tail factor is {reading['indicated_tail']:.4f}: the larger of a fitted exponential tail "

@@ -41,15 +41,14 @@ def describe(params: ReserveParams, tables: Tables, findings: Sequence[Finding])
 def _booked_mark(params: ReserveParams) -> list[Mark]:
     if params.booked is None:
         return []
-    return [Yardstick(axis="x", at=params.booked, text=f"Booked {params.rounded(params.booked)}", colour="orange")]
+    return [Yardstick(axis="x", at=params.booked, text=f"Booked {params.money(params.booked)}", colour="orange")]
 
 
 def _reserve_axis(facts: Facts, amounts: Sequence[float]) -> Axis:
     shown = [*amounts, *([] if facts.params.booked is None else [facts.params.booked])]
     margin = 0.06 * (max(shown) - min(shown)) or 0.1 * abs(shown[0]) or 1
     low, high = min(shown) - margin, max(shown) + margin
-    title = facts.params.money_axis(wording.sentence_case(facts.reserve))
-    return Axis(title=title, low=round_limits(low, high)[0], high=high)
+    return Axis(title=wording.sentence_case(facts.reserve), low=round_limits(low, high)[0], high=high)
 
 
 def _methods(facts: Facts, findings: Mapping[str, Finding]) -> Chart | None:
@@ -66,12 +65,12 @@ def _methods(facts: Facts, findings: Mapping[str, Finding]) -> Chart | None:
     marks.append(Points(x=reserves, y=range(len(rows)), name="Estimate", size=10))
     if ranged:
         marks.append(Points(x=extremes, y=list(ranged), name="1 in 200", colour="plum", shape="diamond", size=8))
-    low, high = (params.rounded(distinct(facts)[end]["reserve"]) for end in (0, -1))
+    low, high = (params.money(distinct(facts)[end]["reserve"]) for end in (0, -1))
     title = f"The {facts.reserve} is put at " + (low if low == high else f"{low} to {high}, depending on the method")
     if params.booked is not None:
         gap = params.booked - reserves[0]
-        side = f"{params.rounded(abs(gap))} {'above' if gap > 0 else 'below'}" if gap else "equal to"
-        title = f"The booked reserve is {side} the estimate of {params.rounded(reserves[0])}"
+        side = f"{params.money(abs(gap))} {'above' if gap > 0 else 'below'}" if gap else "equal to"
+        title = f"The booked reserve is {side} the estimate of {params.money(reserves[0])}"
     x = _reserve_axis(facts, [*reserves, *extremes, *lows.values()])
     y = Axis(categories=tuple(row["title"] + " (in use)" * (at == 0 and len(rows) > 1) for at, row in enumerate(rows)))
     return Chart(
@@ -82,7 +81,7 @@ def _methods(facts: Facts, findings: Mapping[str, Finding]) -> Chart | None:
         f"200 beyond its diamond. {findings['method_spread'].headline}",
         table="summary",
         finding="booked_reserve" if "booked_reserve" in findings else "method_spread",
-        panels=(Panel(x=x, y=y, marks=tuple(marks), legend=True),),
+        panels=(params.money_axes(Panel(x=x, y=y, marks=tuple(marks), legend=True), "x"),),
     )
 
 
@@ -104,14 +103,14 @@ def _distribution(facts: Facts) -> Chart | None:
     )
     return Chart(
         id="distribution",
-        title=f"The {facts.reserve} needed is about {params.rounded(row['reserve'])}, "
-        f"with a 1 in 200 chance of over {params.rounded(row['p995'])}",
+        title=f"The {facts.reserve} needed is about {params.money(row['reserve'])}, "
+        f"with a 1 in 200 chance of over {params.money(row['p995'])}",
         subtitle=f"Fifty equally likely outcomes of the whole run-off ({row['title']})",
-        summary=f"Each dot is a 1 in 50 chance. They run from {params.rounded(dots[0])} to {params.rounded(dots[-1])}, "
+        summary=f"Each dot is a 1 in 50 chance. They run from {params.money(dots[0])} to {params.money(dots[-1])}, "
         "and assume that the method is right.",
         table="distribution",
         finding="reserve_range",
-        panels=(Panel(x=x, y=Axis(hidden=True, low=0, high=max(tallest + 2, 9)), marks=marks),),
+        panels=(params.money_axes(Panel(x=x, y=Axis(hidden=True, low=0, high=max(tallest + 2, 9)), marks=marks), "x"),),
     )
 
 
@@ -131,7 +130,7 @@ def _development(facts: Facts) -> Chart:
                 Points(x=[seen], y=[row[seen - 1]], colour=colour),
                 Label(x=facts.lags, y=row[-1], text=origin, colour=colour),
             ]
-    y = Axis(title=facts.params.money_axis("Cumulative amount"), low=None if (amounts < 0).any() else 0)
+    y = Axis(title="Cumulative amount", low=None if (amounts < 0).any() else 0)
     growth = facts.tables["factors"]["factor"][-1] - 1
     change = f"{'grow' if growth > 0 else 'fall'} by {wording.percent(abs(growth))}"
     x = Axis(title=f"Development {facts.grain}", low=1, high=facts.lags)
@@ -144,7 +143,7 @@ def _development(facts: Facts) -> Chart:
         + "Lines that still rise at the right-hand edge call for a tail.",
         table="triangle",
         finding="tail_factor",
-        panels=(Panel(x=x, y=y, marks=tuple(marks)),),
+        panels=(facts.params.money_axes(Panel(x=x, y=y, marks=tuple(marks)), "y"),),
     )
 
 

@@ -14,14 +14,13 @@ from engine.arrays import Floats
 from engine.reserving.catalogue import TITLES, MethodName, find
 from engine.reserving.chain import develop
 from engine.reserving.method import CannotFitError, Choices, Estimate
-from engine.reserving.reserve.facts import Row
 from engine.reserving.reserve.outcome import Outcome
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.work import Work
 from engine.reserving.tail import fitted_tail
 from engine.reserving.triangle import Triangle
 from engine.simulation import Chunk, Job, simulate
-from engine.study import Tables
+from engine.study import Row, Tables
 
 PROBABILITIES = np.array([0.005, *np.arange(1, 100) / 100, 0.995])
 LEVELS = {"p75": 0.75, "p95": 0.95, "p995": 0.995}

@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from engine.reserving.catalogue import IN_A_SENTENCE, TITLES
 from engine.reserving.reserve.params import ReserveParams
-from engine.study import Tables
-
-Row = dict[str, Any]
+from engine.study import Row, Tables
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from statistics import median
 from engine import wording
 from engine.findings import Finding
 from engine.reserving.reserve import assumptions
-from engine.reserving.reserve.facts import Facts, Row
+from engine.reserving.reserve.facts import Facts
 from engine.reserving.reserve.params import ReserveParams
 from engine.reserving.reserve.rules import BOOKED, SPREAD
 from engine.reserving.reserve.work import CHAIN_LADDERS
-from engine.study import Tables
+from engine.study import Row, Tables
 
 # A difference beyond this share of the reserve reads better in money alone.
 LARGEST_SHARE = 3
@@ -42,7 +42,7 @@ def _share(part: float, whole: float) -> float:
 
 
 def _reserve_range(facts: Facts) -> Finding:
-    money, row = facts.params.rounded, facts.ranged or next(iter(facts.fitted), None)
+    money, row = facts.params.money, facts.ranged or next(iter(facts.fitted), None)
     if row is None:
         headline = "None of the chosen methods could be run, so there is no estimate of the reserve."
         notes = " ".join(dict.fromkeys(facts.tables["summary"]["note"]))
@@ -91,7 +91,7 @@ def _one_year(facts: Facts) -> Finding | None:
     row = facts.ranged
     if row is None or row["one_year_p995"] is None:
         return None
-    money = facts.params.rounded
+    money = facts.params.money
     headline = (
         "There is a 1 in 200 chance that the estimate by Mack's method rises by more than "
         f"{money(row['one_year_p995'] - row['reserve'])} in the next twelve months."
@@ -116,7 +116,7 @@ def distinct(facts: Facts) -> list[Row]:
 
 
 def _method_spread(facts: Facts) -> Finding:
-    rule, rows, money = SPREAD.under(facts.params), distinct(facts), facts.params.rounded
+    rule, rows, money = SPREAD.under(facts.params), distinct(facts), facts.params.money
     once = "The chain ladder, Mack, the over-dispersed Poisson model and the bootstrap are one estimate and count once."
     finding = Finding(
         id=rule.id,
@@ -155,7 +155,7 @@ def _booked(facts: Facts) -> Finding | None:
     params, booked = facts.params, facts.params.booked
     if booked is None or not facts.fitted:
         return None
-    rule, row, money = BOOKED.under(params), facts.fitted[0], params.rounded
+    rule, row, money = BOOKED.under(params), facts.fitted[0], params.money
     ranged = row if row["p995"] is not None else facts.ranged
     gap = row["reserve"] - booked
     shortfall = _share(gap, row["reserve"])

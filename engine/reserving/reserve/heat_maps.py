@@ -124,7 +124,7 @@ def triangle(facts: Facts) -> Chart:
         unit = UNITS[thousands]
     return Chart(
         id="triangle",
-        title=f"The triangle as read holds {facts.params.rounded(sum(facts.tables['origins']['latest']))} to date",
+        title=f"The triangle as read holds {facts.params.money(sum(facts.tables['origins']['latest']))} to date",
         subtitle=f"Cumulative {facts.amounts}{unit * grid.has_room}",
         summary=f"Origins run down and lags across; darker is more, and a blank past cell is unknown. "
         f"{facts.reading['readings']}",
@@ -139,7 +139,7 @@ def neural_ratio(facts: Facts) -> Chart | None:
         return None
     cells = facts.tables["neural_ratio"].drop_nulls("ratio")
     reserves = facts.tables["neural_reserves"]["reserve"].sort()
-    low, high = facts.params.rounded(reserves[0]), facts.params.rounded(reserves[-1])
+    low, high = facts.params.money(reserves[0]), facts.params.money(reserves[-1])
     grid = Grid(facts, cells)
     texts = grid.written(f"{ratio:.2f}" for ratio in cells["ratio"])
     return Chart(

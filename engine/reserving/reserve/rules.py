@@ -1,25 +1,20 @@
 """The reserve study's pass marks."""
 
-from engine.findings import PassMark, Rule
+from engine.findings import Rule, ceilings, floors
 
-
-def _above(red: float, amber: float) -> tuple[PassMark, ...]:
-    return PassMark(name="red", value=red, looser="higher"), PassMark(name="amber", value=amber, looser="higher")
-
-
-BY_CHANCE = (PassMark(name="red", value=0.01, looser="lower"), PassMark(name="amber", value=0.05, looser="lower"))
+BY_CHANCE = floors(amber=0.05, red=0.01)
 
 BOOKED = Rule(
     id="booked_reserve",
     measure="How far the booked reserve falls short of the estimate of the method in use",
     template="Amber if it is over {amber:.1%} short, or above even the 1 in 200 outcome; red if over {red:.1%} short.",
-    marks=_above(0.05, 0.02),
+    marks=ceilings(amber=0.02, red=0.05),
 )
 SPREAD = Rule(
     id="method_spread",
     measure="The highest reserve less the lowest, as a share of the middle one",
     template="Amber if the methods differ by over {amber:.1%}, and red if by over {red:.1%}.",
-    marks=_above(0.25, 0.10),
+    marks=ceilings(amber=0.10, red=0.25),
 )
 CALENDAR = Rule(
     id="calendar_effect",
@@ -37,7 +32,7 @@ TAIL = Rule(
     id="tail_factor",
     measure="Growth after the last lag that the trend points to and nothing is held for, as a share of the reserve",
     template="Amber above {amber:.1%} of the reserve, and red above {red:.1%}.",
-    marks=_above(0.05, 0.02),
+    marks=ceilings(amber=0.02, red=0.05),
 )
 DATA = Rule(
     id="data",

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from engine import wording
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, ratio
 from engine.reserving import diagnostics
-from engine.reserving.chain import chosen_pairs, ratio
+from engine.reserving.chain import chosen_pairs
 from engine.reserving.poisson import OdpFit, fit_odp
 from engine.reserving.reserve.estimates import estimates
 from engine.reserving.reserve.params import ReserveParams

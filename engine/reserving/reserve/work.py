@@ -140,7 +140,7 @@ def _tail_question(params: ReserveParams, development: Development, indication: 
     if fitted is not None:
         choices.append(Choice(value="exponential", label=f"Fit an exponential tail ({fitted:.4f})"))
     if math.isfinite(indication.cost):
-        trend = f"the trend points to {params.rounded(indication.cost)} more"
+        trend = f"the trend points to {params.money(indication.cost)} more"
         trend += f" ({wording.percent(indication.weight)} of the reserve)" * math.isfinite(indication.weight)
     else:
         trend = "the growth is not slowing, so no exponential tail can be fitted"

@@ -7,12 +7,12 @@ from engine.axes import round_up
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Label, Line, Mark, Panel, Yardstick
 from engine.findings import Finding
 from engine.reserving.catalogue import IN_A_SENTENCE, TITLES
-from engine.reserving.reserve_test.findings import Row, passed, pooled, range_fault
+from engine.reserving.reserve_test.findings import passed, pooled, range_fault
 from engine.reserving.reserve_test.params import ReserveTestParams
 from engine.reserving.reserve_test.rules import BIAS
 from engine.reserving.reserve_test.tables import LEVELS
 from engine.reserving.reserve_test.words import setting, world_of
-from engine.study import Tables
+from engine.study import Row, Tables
 
 
 def describe(params: ReserveTestParams, tables: Tables, findings: Sequence[Finding]) -> list[Chart]:
@@ -137,16 +137,16 @@ def _error(params: ReserveTestParams, rows: list[Row], where: str) -> Chart:
     title = f"{_subject(best)} comes closest"
     # Methods that failed on some squares were not scored on the same ones, so they cannot be ranked.
     if len(rows) == 1 or any(row["failed"] for row in rows):
-        title = f"{_subject(rows[0])} typically misses by {params.rounded(misses[0])}"
+        title = f"{_subject(rows[0])} typically misses by {params.money(misses[0])}"
     elif max(misses) <= 1.05 * min(misses):
         title = "The methods miss by much the same amount"
-    span = dict.fromkeys(params.rounded(end(misses)) for end in (min, max))
-    across = Axis(title=params.money_axis("Typical miss"), low=0, high=round_up(1.2 * max(misses) or 1))
+    span = dict.fromkeys(params.money(end(misses)) for end in (min, max))
+    across = Axis(title="Typical miss", low=0, high=round_up(1.2 * max(misses) or 1))
     return Chart(
         id="error",
         title=title,
         subtitle=f"Root mean square error of the reserve, {where}",
         summary=f"Shorter is better. The {'miss is' if len(span) == 1 else 'misses run from'} {' to '.join(span)}.",
         table="summary",
-        panels=_bars(params, rows, misses, params.rounded, across),
+        panels=(params.money_axes(_bars(params, rows, misses, params.money, across)[0], "x"),),
     )

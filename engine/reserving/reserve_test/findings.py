@@ -1,7 +1,6 @@
 """Verdicts on each method: is it right on average, is its 1 in 200 one, and do its ranges hold?"""
 
 import math
-from typing import Any
 
 import polars as pl
 
@@ -12,9 +11,8 @@ from engine.reserving.reserve_test.params import ReserveTestParams
 from engine.reserving.reserve_test.rules import BIAS, CALIBRATION, TAIL
 from engine.reserving.reserve_test.tables import ALL, LEVELS, chance_of_as_many
 from engine.reserving.reserve_test.words import setting, world_of
-from engine.study import Tables
+from engine.study import Row, Tables
 
-Row = dict[str, Any]
 FEWEST_SQUARES = 200
 KS_AT_1_PERCENT = 1.63
 SHARED_YEARS = (
@@ -84,16 +82,16 @@ def _bias(params: ReserveTestParams, tables: Tables, row: Row) -> Finding:
         "green": f"is right on average, to within {wording.percent(max(share + reach, 0.001))}",
         "info": f"{way} on average, but chance alone could give {wording.percent(reach)}",
     }.get(status, way)
-    stated = "" if row["stated_se"] is None else f", where it states an error of {params.rounded(row['stated_se'])}"
+    stated = "" if row["stated_se"] is None else f", where it states an error of {params.money(row['stated_se'])}"
     reserve = world_of(tables)["own_reserve"]
     return Finding(
         id=name,
         status=status,
         headline=f"{_opening(tables)}, {method} {verdict}.",
         detail=f"Over {wording.count(row['squares'], 'case')} its estimate averaged "
-        f"{params.rounded(row['mean_estimate'])} and the outcome {params.rounded(row['mean_outcome'])}. A bias under "
+        f"{params.money(row['mean_estimate'])} and the outcome {params.money(row['mean_outcome'])}. A bias under "
         f"{wording.percent(reach)} could not be told from chance. In one case it typically misses by "
-        f"{params.rounded(row['rmsep'])}{stated}.",
+        f"{params.money(row['rmsep'])}{stated}.",
         rule=rule,
         amount=params.amount(None if reserve is None else share * reserve),
         open_to_noise=_is_simulated(tables, row) and grade(max(share - drift, 0)) != grade(share + drift),

@@ -1,13 +1,13 @@
 """The reserving test's pass marks."""
 
-from engine.findings import PassMark, Rule
+from engine.findings import PassMark, Rule, ceilings, floors
 
 BIAS = Rule(
     id="bias",
     measure="Average error in the reserve",
     template="Red if the reserve is out by over {red:.1%} on average and amber if by over {amber:.1%}, where chance "
     "cannot explain it.",
-    marks=(PassMark(name="amber", value=0.02, looser="higher"), PassMark(name="red", value=0.05, looser="higher")),
+    marks=ceilings(amber=0.02, red=0.05),
 )
 TAIL = Rule(
     id="tail",
@@ -15,8 +15,7 @@ TAIL = Rule(
     template="Amber if a true 1 in 200 would be passed this often with a chance under {amber:.1%}. Red if that chance "
     "is under {red:.1%} and at least {rate:.1%} of outcomes pass it.",
     marks=(
-        PassMark(name="amber", value=0.05, looser="lower"),
-        PassMark(name="red", value=0.01, looser="lower"),
+        *floors(amber=0.05, red=0.01),
         PassMark(name="rate", value=0.01, looser="higher"),
     ),
 )

@@ -237,3 +237,9 @@ def test_a_large_file_keeps_every_row_while_charts_and_packs_keep_the_extremes()
 
     assert (whole.height, shared.height <= MOST_POINTS) == (20_000, True)
     assert (shared["error"].min(), shared["error"].max()) == (whole["error"].min(), whole["error"].max())
+
+
+def test_own_funds_are_found_by_their_usual_short_name():
+    data = with_errors(wobble(1))
+
+    assert statuses(data.rename({"heavy": "Full model OF (£m)", "proxy": "LSMC OF (£m)"})) == statuses(data)

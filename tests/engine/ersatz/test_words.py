@@ -26,6 +26,7 @@ def test_the_ten_year_findings():
     assert promise is result.findings[0]
     assert "1 year in 70; the whole estimate would have to be 32% higher" in promise.headline
     assert "margin over the average loss would have to be 39% higher" in promise.detail
+    assert "The shortfall is £100m" in promise.detail
     assert (promise.status, promise.amount) == ("red", pytest.approx(104.7e6, rel=0.01))
     assert (bias.status, bias.for_comparison) == ("red", True)
     assert "keeps the 1-in-200 promise, but overstates the average loss by 11%" in bias.headline
@@ -61,7 +62,7 @@ def test_the_banner_in_the_assumed_world():
 
     assert words.headline == "Promised 1 in 200. Delivers 1 in 70."
     assert "about three times as often as intended, even if our model is the right one" in words.lead
-    assert (words.uplift, words.uplift_words) == ("+32%", "on the 1-in-200 loss would keep the promise")
+    assert (words.uplift, words.uplift_words) == ("+32%", "on the 1-in-200 estimate would keep the promise")
     assert (words.promised_in_1000, words.delivered_in_1000) == pytest.approx((5, 14.24), rel=0.01)
     assert words.comparison == "Two methods keep the promise"
     assert words.noise.startswith("32,768 generated histories")
@@ -69,7 +70,7 @@ def test_the_banner_in_the_assumed_world():
 
 def test_the_banner_has_a_shortfall_only_in_known_money():
     assert banner(run()).shortfall is None
-    assert banner(run(currency="GBP", scale=1000)).shortfall.startswith("The shortfall is £105k")
+    assert banner(run(currency="GBP", scale=1000)).shortfall.startswith("The shortfall is £100k")
     assert banner(run(currency="GBP", scale=1, reference={"family": "gamma"})).shortfall.startswith("No shortfall")
 
 

@@ -41,13 +41,18 @@ def test_plain_losses_need_no_question(header):
         (np.sort(LOSSES), "loss", {"kind": "loss"}),
         (PRICES, "loss", {"kind": "price", "order": "oldest_first"}),
         (100 * RATES, "return", {"kind": "return", "units": "percent"}),
-        (pl.DataFrame({"gross": LOSSES, "net": LOSSES / 2}), "", {"column": "gross", "kind": "loss"}),
+        (pl.DataFrame({"No. of events": LOSSES, "Net gain": LOSSES / 2}), "", {"column": "Net gain", "kind": "profit"}),
     ],
 )
 def test_all_doubts_are_asked_at_once_and_the_suggestions_settle_them(values, header, asked):
     assert questions(values, header) == asked
     answers = merged(*(nested((name,), answer) for name, answer in asked.items()))
     assert run(values, header, **answers).tables["series"]["kind"].item() == asked["kind"]
+
+
+@pytest.mark.parametrize("headers", [("gross", "net"), ("Gross loss", "Net loss"), ("Number of claims", "x")])
+def test_no_column_is_suggested_without_evidence(headers):
+    assert questions(pl.DataFrame(dict.fromkeys(headers, LOSSES))) == {"column": None}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The study's figures against closed forms, scipy and pandas, and the grades that follow."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -175,3 +177,21 @@ def test_a_firms_own_method_is_fitted_and_backtested():
 
     assert tables["percentiles"].select("method", "percentile").row(0) == ("double_the_record", 586)
     assert tables["backtest_path"]["forecast"].to_list() == [586, 586, 400, 400, 400]
+
+
+def test_no_method_is_called_ours_unless_the_user_named_one():
+    result = engine.run("loss-fit", examples.annual_losses(), families=["exponential", "lognormal"], window=5)
+
+    words = [finding.headline for finding in result.findings]
+    words += [chart.model_dump_json() for chart in result.charts]
+    assert not re.search(r"in use|\bour\b|we assume", " ".join(words), re.IGNORECASE)
+    assert "No method was named" in result.finding("method_spread").detail
+    assert result.finding("fit_exponential").for_comparison
+    assert result.charts[0].panels[0].y.categories == ("Highest", "Middle", "Lowest")
+    assert len(result.charts[-1].panels[0].y.categories) == result.tables["percentiles"].height
+
+
+def test_a_test_that_every_curve_fails_counts_though_no_method_is_in_use():
+    result = engine.run("loss-fit", examples.large_claims(600), families=["gamma", "normal"], trials=99)
+
+    assert [finding.is_weakness for finding in result.findings if finding.id.startswith("fit_")] == [True, False]

@@ -101,8 +101,9 @@ def test_inflation_becomes_log_growth(read, cells, units):
         ("CPI|100|103|105", "inflation", {"order": "oldest_first", "units": "index"}),
         ("year,rpi|1,2.5|2,3.1|3,0.4", "inflation", {"units": "percent"}),
         ("year,return|1,0.2|2,0.3|3,-0.4", "return", {"units": "percent"}),
-        ("2003,5|2002,9|2001,2", "price", {"column": "Column 2", "order": "newest_first"}),
-        ("year,gross,net|1,5,4|2,9,8|3,2,2", "loss", {"column": "gross"}),
+        ("row,fund price|2003,5|2002,9|2001,2", "price", {"column": "fund price", "order": "newest_first"}),
+        ("year,No. of claims,Net loss|1,5,4|2,9,8|3,2,2", "loss", {"column": "Net loss"}),
+        ("year,ClaimCount,Net loss|1,5,4|2,9,8|3,2,2", "loss", {"column": "Net loss"}),
     ],
 )
 def test_questions_come_together_and_their_suggestions_settle_them(read, text, kind, answers):
