@@ -188,5 +188,7 @@ def _links_note(name: MethodName, params: ReserveParams, work: Work) -> str:
     refit = _fit(name, work.triangle, plain, params.seed)
     without = "the method cannot be fitted"
     if isinstance(refit, Estimate):
-        without = f"the reserve is {params.money(float(refit.reserves.sum()), 4)}"
+        reserve = float(refit.reserves.sum())
+        # In a table, a bare figure is read against the exact one beside it.
+        without = f"the reserve is {params.money(reserve, 4) if params.amount(reserve) else wording.figure(reserve, 4)}"
     return f"{' '.join(chosen)} With every link ratio, {without}."

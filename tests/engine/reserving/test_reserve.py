@@ -98,7 +98,7 @@ def test_an_excluded_ratio_leaves_the_factor_and_skips_other_methods_without_bla
     kept = np.delete(TAYLOR_ASHE.cumulative[:7], 3, axis=0)
 
     assert result.tables["factors"]["factor"][2] == pytest.approx(kept[:, 3].sum() / kept[:, 2].sum())
-    assert "18,680,000" in row(result)["note"]  # Mack's 18,680,856, to four figures
+    assert "18,680,856" in row(result)["note"]
     assert (row(result, "odp")["status"], finding(result, "data").status) == ("skipped", "green")
 
 
