@@ -40,7 +40,11 @@ class Question(Value):
             "date": "a date (YYYY-MM-DD)",
             "number": "a number",
         }[self.kind]
-        hint = "" if self.suggestion is None else f"; perhaps {json.dumps(self.suggestion, default=str)}"
+        hint = (
+            ""
+            if self.suggestion is None
+            else f"; perhaps {json.dumps(self.suggestion, default=str, ensure_ascii=False)}"
+        )
         return f"{self.text} Set {target} to {answer}{hint}."
 
 

@@ -103,6 +103,11 @@ class Finding(Value):
     table: str | None = None
 
     @property
+    def noise_warning(self) -> str:
+        """Empty unless noise could change the status, and the detail does not say so."""
+        return UNSETTLED * (self.open_to_noise and UNSETTLED not in self.detail)
+
+    @property
     def is_weakness(self) -> bool:
         return self.status in ("amber", "red") and self.tested and not self.for_comparison
 
@@ -115,6 +120,7 @@ def worst(statuses: Iterable[Status]) -> Status:
 def lead(findings: Sequence[Finding]) -> Finding:
     """The finding that speaks for a run: the first of those with the worst status."""
     own = [finding for finding in findings if not finding.for_comparison] or findings
-    # Something left untested is worse than a pass, and not as bad as a weakness.
+    # Something left untested is worse than a pass, and not as bad as a weakness. A note counts only if it is first.
     untested = (SEVERITY["green"] + SEVERITY["amber"]) / 2
-    return max(own, key=lambda f: SEVERITY[f.status] if f.tested or f.status == "info" else untested)
+    optional = [finding for finding in own[1:] if finding.status == "info"]
+    return max(own, key=lambda f: SEVERITY[f.status] if f.tested or f in optional else untested)

@@ -36,13 +36,16 @@ class Prepared:
         # Undefined numbers are null, never NaN or infinite.
         finite = pl.when(cs.float().is_finite()).then(cs.float()).name.keep()
         tables = {name: computed[name].with_columns(finite) for name in study.tables if name in computed}
-        findings = tuple(study.judge(self.params, tables))
+        findings = study.judge(self.params, tables)
         disclosed = study.disclose(tables)
+        charts = tuple(study.describe(self.params, disclosed, findings))
+        # What viewers may see can be too little to draw.
+        drawn = {None, *(chart.id for chart in charts)}
         return Result(
             study=study.name,
             params=self.params.model_dump(mode="json"),
-            findings=findings,
-            charts=tuple(study.describe(self.params, disclosed, findings)),
+            findings=tuple(f if f.chart in drawn else f.model_copy(update={"chart": None}) for f in findings),
+            charts=charts,
             sources={role: data.source for role, data in self.data.items()},
             versions=versions() | self.params.software(),
             tables=tables,

@@ -12,8 +12,6 @@ from engine import Finding, Result, wording
 from engine.charts import Chart
 from engine.findings import SEVERITY, USES
 
-OPEN_TO_NOISE = "This status is close to its pass mark: simulation noise alone could change it."
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -52,7 +50,7 @@ def finding_row(finding: Finding, params: Mapping[str, Any], *, is_open: bool) -
         parts.status(finding),
         html.Span([finding.headline, *(html.Span(tag, className="tag") for tag in tags if tag)], className="headline"),
     ]
-    noise = parts.muted(OPEN_TO_NOISE) if finding.open_to_noise else None
+    noise = parts.muted(finding.noise_warning) if finding.noise_warning else None
     body = html.Div([html.P(parts.glossed(finding.detail)), *judged(finding), noise], className="stack")
     return html.Details([html.Summary(summary), body], open=is_open, className="finding")
 

@@ -122,7 +122,7 @@ def compare_fitted_worlds(run_id: str) -> Any:
         )
     title = source.start.methods()[method]
     held = parts.muted(
-        f"The method is {title}, on {wording.count(source.start.history, source.start.period)}, whatever "
+        f"The method tried is {title}, on {wording.count(source.start.history, source.start.period)}, whatever "
         "the sliders say."
     )
     return [parts.table("Each fitted curve", ["True curve", "Status", "Outcome"], rows), held]

@@ -110,7 +110,9 @@ def _widgets(
     elif item is bool or get_origin(item) is Literal or control.labels:
         labels = control.labels or ({True: "Yes", False: "No"} if item is bool else {v: str(v) for v in get_args(item)})
         if many:
-            yield _several(form, path, field, list(labels.items()), value)
+            # The labels may name only the usual values of a param that takes others.
+            others = [(part, str(part)) for part in value or () if part not in labels]
+            yield _several(form, path, field, [*labels.items(), *others], value)
         else:
             yield form.select(path, label, [*optional, *labels.items()], value, help)
     else:

@@ -131,7 +131,7 @@ def _shapes(choices: Choices) -> list[float | None]:
     (thin, fat), usual = family.shape_range, family.default_shape
     spaced: Any = np.geomspace if min(thin, fat) > 0 else np.linspace
     stops = [
-        float(f"{shape:.3g}")
+        wording.rounded(shape, 3)
         for shape in (*spaced(thin, usual, TAIL_STOPS + 1), *spaced(usual, fat, TAIL_STOPS + 1)[1:])
     ]
     return [stops[0] if family is own and choices.family not in THINNER_FAMILY else None, *stops[1:]]

@@ -13,14 +13,13 @@ import polars as pl
 
 from engine import Finding, Result, registry
 from engine.result import status_word
-from engine.study import TableSpec
+from engine.study import Row, TableSpec
 
 IDENTICAL, AGREE, STANDARD_ERRORS = 1e-9, 1e-6, 4.5
 # A pack could overstate its own standard errors, so they count for no more than this many times ours.
 MOST_ERROR_RATIO = 3
 # Columns of wording, which a later release may improve.
-PROSE = ("notes", "title", "name_in_text")
-Row = dict[str, Any]
+PROSE = ("note", "notes", "title", "name_in_text")
 
 
 @dataclass

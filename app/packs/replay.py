@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -65,14 +64,10 @@ def replay(zipped: bytes, data_dir: Path, limits: Limits, job: Job) -> Report:
     paths = _by_fingerprint(data_dir, {size for run in manifest.runs.values() for size in run.sizes.values()})
     checks = []
     for done, (run_id, result) in enumerate(packed.items()):
-        step = Job(job.executor, partial(_overall, job, done, len(packed) + 1))
+        step = job.part(done, len(packed) + 1)
         checks.append(_recompute(manifest.runs[run_id].name, result, paths, limits, step))
         step.progress(1)
     return Report(title=title, sha256=sha256, checks=(*checks, _own_files(manifest, members, packed, limits)))
-
-
-def _overall(job: Job, done: int, steps: int, share: float) -> None:
-    job.progress((done + share) / steps)
 
 
 def _by_fingerprint(folder: Path, sizes: set[int]) -> dict[str | None, Path]:

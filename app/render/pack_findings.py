@@ -8,6 +8,7 @@ from app.render.trail import Trail
 from app.review import summary
 from app.review.dossier import Item, Test
 from app.review.manifest import Manifest
+from engine import wording
 from engine.charts import Chart
 from engine.result import status_word
 
@@ -50,8 +51,7 @@ def _finding(trail: Trail, test: Test, item: Item, lead: Item | None = None) -> 
     finding, source = item.finding, trail.source(test.result_id, item.finding)
     if lead and not (finding.is_weakness or item.override):
         return [item_status(item), text(finding.headline, aside=source)]
-    noise = "Simulation noise alone could change this status." * finding.open_to_noise
-    detail = " ".join(filter(None, [finding.detail, noise, source]))
+    detail = wording.sentences(finding.detail, finding.noise_warning, source)
     opening = text(finding.headline, "plain" if lead else "strong")
     return [item_status(item), stack(opening, detail and text(detail, "muted"), *_remarks(trail.manifest, item, lead))]
 

@@ -33,7 +33,7 @@ def _move(before: Item | None, after: Item | None) -> Move | None:
     """A finding has moved if its status has, or if it is a weakness and the first three figures of its amount have."""
     words = [status_word(item.finding) if item else ABSENT for item in (before, after)]
     amounts = [item.amount if item else None for item in (before, after)]
-    sizes = {amount and float(f"{amount:.3g}") for amount in amounts}
+    sizes = {amount and wording.rounded(amount, 3) for amount in amounts}
     item = after or before
     resized = item is not None and item.finding.is_weakness and len(sizes) > 1
     if item is None or set(words) <= {ABSENT, "Info"} or (words[0] == words[1] and not resized):

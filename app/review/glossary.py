@@ -7,7 +7,7 @@ STATUSES = {
     "Red": "Past the second pass mark.",
     "Amber": "Past the first pass mark, or a material fault cannot be ruled out.",
     "Green": "Within the pass mark, for this data and these assumptions only.",
-    "Partly tested": "Green as far as it goes, but a planned test has no result, or a test had too little data.",
+    "Partly tested": "Green as far as it goes, but a planned test has no result, or one of its checks was not made.",
     "Not tested": "No result. It is never a pass.",
     "Info": "A fact with no pass mark.",
 }

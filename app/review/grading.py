@@ -21,7 +21,9 @@ def reliance(use: Use, tests: Sequence[Test]) -> Reliance:
         item
         for test in tests
         for item in test.items
-        if item.finding.use in (use, "all") and item.finding.status != "info" and not item.finding.for_comparison
+        if item.finding.use in (use, "all")
+        and (item.finding.status != "info" or not item.finding.tested)
+        and not item.finding.for_comparison
     ]
     tested = [item for item in bearing if item.finding.tested]
     outstanding = len(tested) < len(bearing) or any(test.run is None for test in tests)

@@ -145,10 +145,9 @@ def _movement(review: Dossier, lead: Item, compared: Comparison) -> str | None:
         if move.before != move.after:
             return f"from {move.before.lower()} to {move.after.lower()}. {_differed(compared)}"
     for move in own:
-        sizes = " to ".join(
-            review.money(size).replace("Not", "not") for size in (move.amount_before, move.amount_after)
-        )
-        return f"still {move.after.lower()}, from {sizes}. {_differed(compared)}"
+        before, after = (review.money(size).replace("Not", "not") for size in (move.amount_before, move.amount_after))
+        if before != after:
+            return f"still {move.after.lower()}, from {before} to {after}. {_differed(compared)}"
     return None
 
 

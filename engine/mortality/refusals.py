@@ -66,6 +66,7 @@ def check_dates(extract: Extract, dates: Dates, reasons: Reasons, params: Extrac
     extract_date = params.extract_date or likely_extract_date(dates)
     if not params.extract_date:
         problems.append(f"We need the extract date of {extract.name}: the living are counted as alive up to that day.")
+        problems += ["The date suggested is only a guess from the latest dates in the file."] * bool(extract_date)
         if extract_date and (month_end := as_date(_month_end(day_number(extract_date)))) != extract_date:
             problems.append(f"Its dates stop on {extract_date}, short of the month end, {month_end}.")
         questions.append(_extract_date_question(extract_date, role))

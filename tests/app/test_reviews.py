@@ -299,11 +299,11 @@ def test_a_planned_test_is_priced_in_its_files_unit_never_the_reviews(analyst, c
     assert analyst.http.delete(f"/api/datasets/{dataset}").status_code == 409
 
     analyst(f"POST /reviews/{cycle.id}/run")
-    assert cycle.summary()["weaknesses"][0]["amount"] is None
+    assert {found["amount"] for found in cycle.summary()["weaknesses"]} == {None}
 
     analyst(f"PUT /datasets/{dataset}/answers", {"convention": "loss", "scr": 1000, "scale": 1000})
     analyst(f"POST /reviews/{cycle.id}/run")
-    assert 0 < cycle.summary()["weaknesses"][0]["amount"] < 1000 * 1000
+    assert 0 < max(found["amount"] or 0 for found in cycle.summary()["weaknesses"]) < 1000 * 1000
 
 
 def test_a_fault_that_two_studies_find_in_one_file_is_told_and_answered_once(analyst, cycle):
@@ -326,3 +326,15 @@ def test_a_run_that_was_not_chosen_says_how_it_differs(analyst, cycle):
     analyst("POST /runs", {"study": "proxy", "data": dataset, "params": MILLIONS | {"scr": 2000}})
 
     assert [run["differs"] for run in analyst(f"GET /reviews/{cycle.id}/runs")] == [[], ["the settings (SCR)"]]
+
+
+def test_clean_data_does_not_make_an_untested_basis_green(analyst, cycle):
+    model = cycle.add_model("Basis", ["pricing"])
+    extract = analyst.upload("lives.csv", annuity_extract(200).write_csv().encode())
+    run = analyst("POST /runs", {"study": "graduation", "data": extract, "params": {"extract_date": "2025-12-31"}})
+
+    cycle.attach(run["id"], model)
+
+    review = dossiers.gather(analyst.caller, cycle.id)
+    assert review.models[-1].reliance[0].word == "Partly tested"
+    assert "too few deaths" in review.tests[0].lead.finding.headline

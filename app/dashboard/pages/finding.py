@@ -89,7 +89,7 @@ def _meaning(caller: Caller, review: Dossier, key: str, item: Item) -> Any:
         html.Div([*review_parts.item_status(item), parts.muted(item.since)], className="actions"),
         html.P(parts.glossed(summary.effect(review, item)), className="strong") if finding.is_weakness else None,
         html.P(parts.glossed(finding.detail)),
-        parts.muted(evidence.OPEN_TO_NOISE) if finding.open_to_noise else None,
+        parts.muted(finding.noise_warning) if finding.noise_warning else None,
         parts.notice(f"Judged {override.status} by {override.by}: {override.reason}", "aside") if override else None,
         parts.fold("How this is judged", *evidence.judged(finding)) if finding.rule else None,
         *(folds if caller.is_analyst else ()),

@@ -117,7 +117,7 @@ def _copula_choice(run: Evidence) -> Finding:
         detail=f"{best} and a correlation of {words.correlation(t['rho'])}. Twice its gain in log-likelihood over "
         f"the best Gaussian copula is {wording.figure(round(gain, 2))}.{next_step}",
         rule=rule,
-        chart="ranks",
+        chart="tail_curve",
         table="fits",
     )
 

@@ -5,7 +5,7 @@ import math
 import polars as pl
 
 from engine import wording
-from engine.findings import Finding, PassMark, Rule
+from engine.findings import Finding, Rule, ceilings
 from engine.mortality.cohort_test.params import CohortParams
 from engine.mortality.cohort_test.trial import SIGNIFICANCE
 from engine.study import Tables
@@ -15,7 +15,7 @@ SPURIOUS_COHORT = Rule(
     measure="The gap that the model reports between its highest and lowest generations, in logs of mortality",
     template="Green if the false gap between generations is at most {amber:g} (in logs, where 0.01 is about 1%), "
     "amber up to {red:g}, and red beyond.",
-    marks=(PassMark(name="amber", value=0.02, looser="higher"), PassMark(name="red", value=0.1, looser="higher")),
+    marks=ceilings(amber=0.02, red=0.1),
 )
 QUOTED_YEAR = 2040
 # A smaller error is not worth a figure.

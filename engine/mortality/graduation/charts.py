@@ -8,7 +8,7 @@ import polars as pl
 from engine.charts import SERIES, Axis, Band, Bars, Chart, Colour, Label, Line, Mark, Panel, Points, Yardstick
 from engine.findings import Finding
 from engine.mortality.graduation import level_charts
-from engine.mortality.graduation.findings import drawable, quoted_life
+from engine.mortality.graduation.findings import quoted_life
 from engine.mortality.graduation.params import LAW_NAMES, GraduationParams
 from engine.mortality.words import share
 from engine.study import Tables
@@ -25,7 +25,22 @@ def describe(params: GraduationParams, tables: Tables, findings: Sequence[Findin
         **{"rates": _rates, "factors": level_charts.factors, "actual_expected": level_charts.actual_expected},
         **{"laws": _laws, "residuals": _residuals, "annuities": _annuities, "exits": _exits, "binomial": _binomial},
     }
-    return [charts[name](params, tables, by_id) for name in drawable(tables)]
+    return [charts[name](params, tables, by_id) for name in _drawable(tables)]
+
+
+def _drawable(shown: Tables) -> list[str]:
+    """The charts that the viewers' tables have something for."""
+    needs = {
+        "rates": True,
+        "factors": shown["effects"]["lower"].count(),
+        "actual_expected": shown["actual_expected"].remove(basis="model", weight="lives")["ratio"].count(),
+        "laws": shown["models"]["aic"].count() > 1,
+        "residuals": shown["residuals"]["deviance_residual"].count(),
+        "annuities": shown["annuities"]["mis_estimation"].count(),
+        "exits": shown["decrements"].height,
+        "binomial": shown["comparison"].filter(model="binomial")["deaths_used"].count(),
+    }
+    return [chart for chart, enough in needs.items() if enough]
 
 
 def _age_axis(ages: pl.Series) -> Axis:

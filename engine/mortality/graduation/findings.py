@@ -16,7 +16,7 @@ from engine.mortality.graduation.rules import ACTUAL_EXPECTED, FIT
 from engine.mortality.laws import LAWS
 from engine.mortality.words import quoted, share
 from engine.study import Tables
-from engine.wording import count, figure, listing, percent, spelt
+from engine.wording import count, figure, listing, percent, rounded, spelt
 
 # An age counts in the test of fit if it expects this many deaths.
 ENOUGH_EXPECTED = 5
@@ -31,33 +31,14 @@ def judge(params: GraduationParams, tables: Tables) -> list[Finding]:
     weaknesses = [finding for finding in graded[::-1] if finding.is_weakness]
     rest = sorted((f for f in (*graded, *notes) if not f.is_weakness), key=lambda finding: not finding.tested)
     findings = audit_findings.in_order([*weaknesses, *rest], audit_findings.check_findings(params, tables), tables)
-    drawn = drawable(disclosure.disclose(tables))
-    return [f if f.chart in drawn else f.model_copy(update={"chart": None}) for f in findings]
-
-
-def drawable(shown: Tables) -> list[str]:
-    """The charts that the viewers' tables have something for."""
-    needs = {
-        "rates": True,
-        "factors": shown["effects"]["lower"].count(),
-        "actual_expected": shown["actual_expected"].remove(basis="model", weight="lives")["ratio"].count(),
-        "laws": shown["models"]["aic"].count() > 1,
-        "residuals": shown["residuals"]["deviance_residual"].count(),
-        "annuities": shown["annuities"]["mis_estimation"].count(),
-        "exits": shown["decrements"].height,
-        "binomial": shown["comparison"].filter(model="binomial")["deaths_used"].count(),
-    }
-    return [chart for chart, enough in needs.items() if enough]
+    # Clean data must not speak for a basis that could not be tested.
+    return sorted(findings, key=lambda finding: finding.tested or finding.id != FIT.id)
 
 
 def _values(tables: Tables) -> dict[str, float]:
     """The value of the pensions in payment on each basis, if they are many enough to speak of."""
     rows = tables["valuation"].filter(pl.col("lives") >= FEWEST_LIVES).drop_nulls("value")
     return dict(rows.select("basis", "value").rows())
-
-
-def _rounded(amount: float) -> float:
-    return float(f"{amount:.2g}")
 
 
 def _fit(params: GraduationParams, tables: Tables) -> Finding:
@@ -139,13 +120,13 @@ def _actual_expected(params: GraduationParams, tables: Tables) -> Finding:
         )
     values, change = _values(tables), None
     if {"table", f"table_by_{weight}"} <= values.keys():
-        change = _rounded(values[f"table_by_{weight}"] - values["table"])
+        change = rounded(values[f"table_by_{weight}"] - values["table"], 2)
         details.append(
             f"Scaling the table to match would {'raise' if change > 0 else 'lower'} the value of pensions in payment "
             f"by {params.money(abs(change), 2)}."
         )
         if weight == "lives" and "table_by_amounts" in values:
-            other = _rounded(values["table_by_amounts"] - values["table"])
+            other = rounded(values["table_by_amounts"] - values["table"], 2)
             moved = f"{'raise' if other > 0 else 'lower'} it by {params.money(abs(other), 2)}"
             details.append(f"Scaling it to the deaths weighted by pension would {moved}.")
     amount = params.amount(change and abs(change))
@@ -175,10 +156,10 @@ def _mis_estimation(params: GraduationParams, tables: Tables) -> Finding:
     )
     gain = tables["valuation"].filter(basis=params.laws[0])["mis_estimation"].drop_nulls()
     value = _values(tables).get(params.laws[0])
-    amount = _rounded(gain[0]) if value and len(gain) else None
+    amount = rounded(gain[0], 2) if value and len(gain) else None
     if value and amount is not None:
         detail += (
-            f" The pensions in payment to the lives studied are worth about {params.money(_rounded(value), 2)}, and "
+            f" The pensions in payment to the lives studied are worth about {params.money(value, 2)}, and "
             f"at the same level could cost {params.money(amount, 2)} more."
         )
     return Finding(
@@ -209,7 +190,7 @@ def _law_choice(params: GraduationParams, tables: Tables) -> Finding:
         details.append(f"Laws are ranked by AIC. BIC, which charges more for each parameter, prefers {by_bic}.")
     values = [value for basis, value in _values(tables).items() if basis in LAWS]
     if len(values) > 1:
-        amount = _rounded(max(values) - min(values))
+        amount = rounded(max(values) - min(values), 2)
         details.append(f"The choice of law moves the value of pensions in payment by up to {params.money(amount, 2)}.")
     for note, words in (
         ("boundary", "A term ran to zero, leaving a simpler law, in"),

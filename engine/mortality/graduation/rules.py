@@ -1,6 +1,6 @@
 """The pass marks of a mortality basis. All are this product's own."""
 
-from engine.findings import PassMark, Rule
+from engine.findings import PassMark, Rule, floors
 
 FACTOR_CREDIBILITY = Rule(
     id="factor_credibility",
@@ -17,7 +17,7 @@ FIT = Rule(
     id="fit",
     measure="How often chance alone would leave deaths this far from the law, age by age",
     template="Amber below {amber:.1%}, red below {red:.1%}, or if the law cannot be fitted.",
-    marks=(PassMark(name="amber", value=0.05, looser="lower"), PassMark(name="red", value=0.001, looser="lower")),
+    marks=floors(amber=0.05, red=0.001),
 )
 ACTUAL_EXPECTED = Rule(
     id="actual_expected",

@@ -1,6 +1,6 @@
 """The timeline's pass marks."""
 
-from engine.findings import PassMark, Rule
+from engine.findings import PassMark, Rule, floors
 
 SHOCK = Rule(
     id="shock",
@@ -16,7 +16,7 @@ REPORTING_DELAY = Rule(
     id="reporting_delay",
     measure="The share of deaths reported within three months",
     template="Amber under {amber:.0%}, red under {red:.0%}.",
-    marks=(PassMark(name="amber", value=0.9, looser="lower"), PassMark(name="red", value=0.5, looser="lower")),
+    marks=floors(amber=0.9, red=0.5),
 )
 NOWCAST_CHECK = Rule(
     id="nowcast_check",
