@@ -114,6 +114,8 @@ def blank(cells: pl.Series) -> pl.Series:
         return cells.is_null()
     # A comparison costs far less than trimming, and leaves only the cells that start with white space.
     maybe = (cells < "!").fill_null(True)
+    if not maybe.any():
+        return maybe
     where = maybe.arg_true()
     return maybe.scatter(where, (cells.gather(where).str.strip_chars() == "").fill_null(True))
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO
 
@@ -13,6 +12,7 @@ import polars as pl
 from engine.errors import InputError, LimitError
 from engine.reading.fields import Fields, breaks_outside_quotes
 from engine.reading.grid import OPENING_ROWS, Grid, check_size, in_bytes
+from engine.reading.overlap import meanwhile
 from engine.reading.separators import SEPARATORS, find_separator
 from engine.reading.spec import Limits
 
@@ -67,14 +67,13 @@ def text_grid(data: bytes, name: str, limits: Limits) -> Grid:
     check_size(name, limits, rows=fields.rows() - OPENING_ROWS, columns=width)
     if fields.rows() * width > len(data) + _MOST_PADDING:
         raise LimitError(f"{name} has rows that lack over {_MOST_PADDING:,} fields in all. Export it again.")
-    with ThreadPoolExecutor(1) as pool:
-        widths = pool.submit(lambda: np.concatenate(list(fields.widths())))
+    with meanwhile(lambda: np.concatenate(list(fields.widths())), len(data)) as widths:
         cells = _cells(fields, separator, width, name)
         # Later rows may end in spare separators, and what follows those has to be seen to be blank.
-        widest = int(widths.result().max())
+        widest = int(widths().max())
         if width < widest and (widest - width) * fields.rows() <= _MOST_PADDING and widest <= limits.columns:
             cells = _cells(fields, separator, widest, name)
-    return Grid(cells, separator=separator if separator in SEPARATORS else None, widths=widths.result())
+    return Grid(cells, separator=separator if separator in SEPARATORS else None, widths=widths())
 
 
 def _utf8(data: bytes, name: str) -> bytes:

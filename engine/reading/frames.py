@@ -13,7 +13,8 @@ from engine.reading.cells import blanked
 from engine.reading.grid import Grid, check_size
 from engine.reading.spec import Limits
 
-NAME = "the data frame"
+# It stands where a file's name would, which is as often the start of a sentence as the middle.
+NAME = "DataFrame"
 # Years 1 to 9999, in days from 1970.
 _CALENDAR = (-719_162, 2_932_896)
 

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 
 from engine.reading.spec import Column
 
@@ -48,6 +49,20 @@ def candidates(headers: Iterable[str], columns: Sequence[Column]) -> dict[str, l
             if found:
                 matches.setdefault(column.name, found)
     return matches
+
+
+def likely(column: Column, headers: Iterable[str]) -> str | None:
+    """The only header that has one of a column's names among its words. Fit to suggest, but not to take unasked."""
+    names = _keys(column.name, column.title, *column.synonyms)
+    found = [header for header in headers if not names.isdisjoint(_phrases(header))]
+    return found[0] if len(found) == 1 else None
+
+
+def _phrases(header: str) -> Iterator[str]:
+    """The key of each run of whole words."""
+    words = [key(word) for word in re.findall(r"[^\W_]+", header[:200])]
+    for start in range(len(words)):
+        yield from accumulate(words[start:])
 
 
 def lookup(name: str, headers: Iterable[str]) -> str | None:

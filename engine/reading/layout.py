@@ -49,7 +49,7 @@ def _is_value(cell: str, *, alone: bool = False) -> bool:
 def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     """Of the well-filled opening rows, the one with most expected `names`, then most words. None if all are data."""
     opening = grid.cells.head(OPENING_ROWS).iter_rows()
-    rows = {index: filled for index, row in enumerate(opening) if (filled := filled_texts(row))}
+    rows = {index: filled for index, row in enumerate(opening) if (filled := [*filter(str.strip, filter(None, row))])}
     if not rows:
         return None
     # Weighted by cells, so that a long preamble does not outvote a short table.
@@ -57,7 +57,7 @@ def find_header(grid: Grid, names: Callable[[list[str]], int]) -> int | None:
     merits = {}
     after_data = False
     for index, row in rows.items():
-        words = [cell for cell in row if not _is_value(cell, alone=usual == 1)]
+        words = [cell for cell in texts(row) if not _is_value(cell, alone=usual == 1)]
         after_data |= usual == 1 and not words and index + 1 in rows
         if 2 * len(row) > usual and words and ((named := names(words)) or not after_data):
             # Among equals the first is the header, but in a lone column titles look the same and come before it.

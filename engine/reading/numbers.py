@@ -50,7 +50,7 @@ class _Read(NamedTuple):
 def _read(text: pl.Series, mark: str) -> _Read:
     """Each cell's value under this decimal mark, or null. What a cast cannot read is stripped to its digits."""
     plain = text.str.replace_many({",": ".", ".": ","}) if mark == "," else text
-    values, percent = plain.cast(pl.Float64, strict=False), nowhere(len(text))
+    values, percent = plain.cast(pl.Float64, strict=False).rechunk(), nowhere(len(text))
     where, dressed = _dressed(text, _unread(text, values), mark)
     if len(where):
         bare = {_OTHER[mark]: "", mark: "."} | dict.fromkeys(_GAPS, "")

@@ -31,6 +31,8 @@ def find_separator(opening: str) -> str:
 
 def _merit(lines: list[str], separator: str) -> tuple[int, int, bool]:
     """How many lines in a row this separator splits from a header on, into how many fields, and if it splits most."""
+    if not any(separator in line for line in lines):
+        return 0, 0, False
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     widths = [len(row) for row in rows if len(row) > 1]

@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,6 +13,7 @@ from typing import IO, Any, Literal
 from engine.errors import InputError
 from engine.reading import delimited, frames
 from engine.reading.grid import Grid, check_bytes, check_cells
+from engine.reading.overlap import meanwhile
 from engine.reading.parquet import parquet_grid, parquet_size
 from engine.reading.spec import Limits, NamedFile, Wanted
 
@@ -55,10 +55,9 @@ def open_grids(source: Any, limits: Limits, wanted: Wanted = bool) -> Grids:
         data = file.read(size)
     if isinstance(source, NamedFile):
         return Grids(name, source.sha256, _grids(data, name, limits, wanted))
-    with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(hashlib.sha256, data)
+    with meanwhile(lambda: hashlib.sha256(data), len(data)) as digest:
         sheets = _grids(data, name, limits, wanted)
-    return Grids(name, digest.result().hexdigest(), sheets)
+    return Grids(name, digest().hexdigest(), sheets)
 
 
 @lru_cache(1000)

@@ -1,5 +1,6 @@
 """The second step: a grid to the typed columns that a study expects."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -105,9 +106,10 @@ class Table:
         """Refuse if any of these columns is missing, and ask which header each one is."""
         if missing := [name for name in names if self.header(name) is None]:
             listed = wording.listing(f'"{shorten(header)}"' for header in self.headers[:30])
+            wanted = wording.listing(map(self._titled, missing))
             raise InputError(
-                f"{self.name} has no column for {wording.listing(missing)}. Its columns are {listed}.",
-                [self._which(name, self.others) for name in missing if name in self._columns and self.others],
+                f"{self.name} has no column for {wanted}. Its columns are {listed}.",
+                self._ask_for(missing) if self.others else [],
             )
 
     def text(self, name: str) -> pl.Series:
@@ -190,11 +192,21 @@ class Table:
         unsaid = [column for name, column in self._columns.items() if name not in self._reading.columns]
         return chosen | headers.candidates(free, unsaid)
 
-    def _which(self, name: str, among: Sequence[str]) -> Question:
+    def _which(self, name: str, among: Sequence[str], suggestion: str | None = None) -> Question:
         choices = tuple(Choice(value=header, label=shorten(header)) for header in among)
-        return Question(
-            text=f'Which column holds "{self._columns[name].title}"?', param=("columns", name), choices=choices
-        )
+        text = f'Which column holds "{self._columns[name].title}"?'
+        return Question(text=text, param=("columns", name), choices=choices, suggestion=suggestion)
+
+    def _ask_for(self, missing: Sequence[str]) -> list[Question]:
+        likely = {name: headers.likely(self._columns[name], self.others) for name in missing if name in self._columns}
+        # A header that would suit two columns is suggested for neither.
+        claims = Counter(likely.values())
+        return [self._which(name, self.others, guess if claims[guess] == 1 else None) for name, guess in likely.items()]
+
+    def _titled(self, name: str) -> str:
+        """A column's title, which is plainer, and its name, which `columns` takes."""
+        title = self._columns[name].title if name in self._columns else name
+        return name if title.casefold() == name.casefold() else f'"{title}" ({name})'
 
     def _needed(self, name: str) -> str:
         self.require(name)

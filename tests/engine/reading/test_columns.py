@@ -1,5 +1,6 @@
 """Matching headers, and reading codes and text."""
 
+import polars as pl
 import pytest
 
 from engine.errors import InputError, ParamError
@@ -7,11 +8,32 @@ from tests.engine.reading.samples import CLEAN, HEADER, MEMBERS, ROWS, listed, r
 
 
 def test_each_missing_column_gets_a_question(read):
-    with pytest.raises(InputError, match="no column for born and sex") as caught:
+    with pytest.raises(InputError, match=r'no column for "Date of birth" \(born\) and sex') as caught:
         read("id,Geb,Geschlecht\n1,1940-01-01,M\n").require("id", "born", "sex")
 
     assert [question.param for question in caught.value.questions] == [("columns", "born"), ("columns", "sex")]
     assert [choice.value for choice in caught.value.questions[0].choices] == ["Geb", "Geschlecht"]
+
+
+@pytest.mark.parametrize(
+    ("others", "suggestions"),
+    [
+        ("Member's Date of Birth (UK),gender_code", ["Member's Date of Birth (UK)", "gender_code"]),
+        ("Own DOB,Spouse DOB", [None, None]),
+        ("Stubborn,Sussex", [None, None]),
+        ("DOB and sex,Region", [None, None]),
+    ],
+)
+def test_the_one_header_that_holds_a_name_as_whole_words_is_suggested_but_not_taken(read, others, suggestions):
+    with pytest.raises(InputError) as caught:
+        read(f"id,{others}\n1,1940-01-01,M\n").require("born", "sex")
+
+    assert [question.suggestion for question in caught.value.questions] == suggestions
+
+
+def test_a_refusal_names_a_frame_as_it_would_a_file(read):
+    with pytest.raises(InputError, match=r"^DataFrame has no column for sex"):
+        read(pl.DataFrame({"id": [1]})).require("sex")
 
 
 def test_columns_overrides_the_headers(read):
