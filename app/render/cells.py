@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
 from engine import registry, wording
 from engine.params import UNITS, control_of
 
@@ -43,11 +46,20 @@ def settings(study: str, params: Mapping[str, Any]) -> dict[str, tuple[str, str]
             fields[name].title or wording.sentence_case(name),
             wording.percent(value, 6)
             if name in shares and isinstance(value, float)
-            else cell_text(value, control_of(fields[name]).labels),
+            else _param_text(fields[name], value),
         )
         for name, value in params.items()
         if name in fields and is_said(value)
     }
+
+
+def _param_text(field: FieldInfo, value: Any) -> str:
+    """The parts of a nested param go by their titles too."""
+    model = field.annotation
+    if not (isinstance(model, type) and issubclass(model, BaseModel) and isinstance(value, Mapping)):
+        return cell_text(value, control_of(field).labels)
+    parts = [(part, name) for name, part in model.model_fields.items() if is_said(value.get(name))]
+    return "; ".join(f"{part.title or name}: {_param_text(part, value[name])}" for part, name in parts)
 
 
 def money_unit(params: Mapping[str, Any]) -> str:

@@ -169,7 +169,6 @@ def _bias(params: ExceedanceParams, rows: list[Row], greens: set[str]) -> Chart:
             * bool(missing)
         ),
         table="results",
-        finding=f"bias_{params.methods[0]}",
         panels=(
             Panel(
                 x=Axis(
