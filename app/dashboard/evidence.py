@@ -10,7 +10,7 @@ from app.dashboard import parts
 from app.render import screen
 from engine import Finding, Result, wording
 from engine.charts import Chart
-from engine.findings import SEVERITY, USES
+from engine.findings import SEVERITY, USES, lead
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def finding_row(finding: Finding, params: Mapping[str, Any], *, is_open: bool) -
         USES[finding.use] if finding.use != "all" else None,
         "For comparison" if finding.for_comparison else None,
         "Open to simulation noise" if finding.open_to_noise else None,
-        amount(finding, params) if finding.is_weakness else None,
+        amount(finding, params) if finding.is_weakness or finding.status == "info" else None,
     ]
     summary = [
         parts.status(finding),
@@ -57,7 +57,17 @@ def finding_row(finding: Finding, params: Mapping[str, Any], *, is_open: bool) -
 
 def findings_card(result: Result) -> html.Section:
     """What needs attention comes first; with many findings, the rest are folded away."""
-    ranked = sorted(result.findings, key=lambda f: (f.for_comparison, not f.is_weakness, -SEVERITY[f.status]))
+    first = lead(result.findings)
+    ranked = sorted(
+        result.findings,
+        key=lambda f: (
+            f is not first,
+            f.for_comparison,
+            not f.is_weakness,
+            not (f.is_weakness or f.amount),
+            -SEVERITY[f.status],
+        ),
+    )
     shown = max(3, sum(f.status in ("amber", "red") and not f.for_comparison for f in ranked))
     rows = [finding_row(finding, result.params, is_open=at == 0) for at, finding in enumerate(ranked)]
     rest = parts.fold(wording.count(len(rows) - shown, "more finding"), *rows[shown:]) if rows[shown:] else None

@@ -28,7 +28,7 @@ class Fitted:
     start: Choices
     worlds: Worlds
     caveat: str
-    all_ruled_out: bool
+    caution: str
 
 
 def buttons(run: Run) -> list[html.A]:
@@ -56,31 +56,34 @@ def fitted(caller: Caller, run_id: str) -> Fitted:
         for row in allowed or rows[:NEAREST]
     }
     money = {key: run.params[key] for key in ("currency", "scale") if series["kind"] in ("loss", "profit")}
-    start = Choices(
-        **worlds[rows[0]["family"]]["reference"],
-        **money,
-        run=run.id,
-        history=min(series["observations"], LONGEST_HISTORY),
-        period=series["period"],
-        confidence=run.params["confidence"],
-        method=next(iter(run.params["methods"] or ()), rows[0]["method"]),
-    )
+    listed = next(iter(run.params["methods"] or ()), None)
+    starts = [
+        Choices(
+            **world["reference"],
+            **money,
+            run=run.id,
+            history=min(series["observations"], LONGEST_HISTORY),
+            period=series["period"],
+            confidence=run.params["confidence"],
+            method=listed or rows[0]["method"],
+        )
+        for world in worlds.values()
+    ]
+    # A method for positive losses cannot be tried on a curve that allows gains.
+    start = next((start for start in starts if start.suited() == start), starts[0])
+    cautions = {
+        "Your data rules out every curve that was fitted, this one too. A green here is no comfort about the real "
+        "losses.": not allowed,
+        "Your own method cannot be tried on these curves, which allow gains. What follows is about another method, "
+        "not yours.": listed and start.suited() != start,
+    }
     caveats = {
         "These are the nearest curves.": not allowed,
         "Your data cannot rule out any of these curves.": allowed,
         f"Only {LONGEST_HISTORY:,} of its observations are simulated.": series["observations"] > LONGEST_HISTORY,
     }
-    return Fitted(
-        run.name, start.suited(), worlds, " ".join(words for words, holds in caveats.items() if holds), not allowed
-    )
-
-
-def caution(source: Fitted) -> Any:
-    words = (
-        "Your data rules out every curve that was fitted, this one too. A green here is no comfort "
-        "about the real losses."
-    )
-    return parts.notice(words, "caution") if source.all_ruled_out else None
+    said = (wording.sentences(*(words for words, holds in lines.items() if holds)) for lines in (caveats, cautions))
+    return Fitted(run.name, start.suited(), worlds, *said)
 
 
 def card(source: Fitted) -> html.Section:

@@ -95,7 +95,7 @@ def shown(run: Run, result: Result, changes: Mapping[str, Any]) -> list[Any]:
 
 
 def _reading(value: float, *, percent: bool) -> str:
-    return wording.percent(value, 3) if percent else wording.figure(value)
+    return wording.percent(value, 3) if percent else wording.figure(value, 4)
 
 
 @callback(

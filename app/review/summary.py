@@ -1,5 +1,6 @@
 """The board summary in words. The page and the PDF both show exactly this."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -143,7 +144,11 @@ def _movement(review: Dossier, lead: Item, compared: Comparison) -> str | None:
     own = [move for move in compared.moves if move.finding_id == lead.finding.id]
     for move in (*own, *compared.moves):
         if move.before != move.after:
-            return f"from {move.before.lower()} to {move.after.lower()}. {_differed(compared)}"
+            change = f"from {move.before.lower()} to {move.after.lower()}"
+            if move not in own:
+                size = "" if move.amount_before is None else f" of {review.money(move.amount_before)}"
+                change = f"one finding{size} went {change} (“{move.headline.rstrip('.')}”)"
+            return f"{change}. {_differed(compared)}"
     for move in own:
         before, after = (review.money(size).replace("Not", "not") for size in (move.amount_before, move.amount_after))
         if before != after:
@@ -190,6 +195,7 @@ def _not_tested(review: Dossier) -> list[str]:
     if len(skipped) <= NAMED_GAPS:
         gaps += [f"{review.place(test)}. {finding.headline}" for test, finding in skipped]
     else:
-        places = wording.listing(dict.fromkeys(review.place(test) for test, _ in skipped))
-        gaps.append(f"{wording.sentence_case(spelt(len(skipped)))} checks were not made, in {places}.")
+        counts = Counter(review.model_of(test).name for test, _ in skipped)
+        each = wording.listing(f"{spelt(number)} for {model}" for model, number in counts.items())
+        gaps.append(f"Some checks were not made: {each}. Each is listed with its test's findings.")
     return gaps

@@ -49,7 +49,7 @@ def add_test(caller: Caller, model_id: str, planned: runs.NewRun) -> Test:
         model = find(db, caller, Model, model_id)
         review = db.get_one(Review, model.review_id)
         # A file's figures may be in any unit, whatever the review's.
-        unit = {} if registry.find(planned.study).money_in else {"scale": review.scale}
+        unit = {} if registry.find(planned.study).inputs else {"scale": review.scale}
         planned = planned.model_copy(update={"params": {"currency": review.currency, **unit, **planned.params}})
         test = Test(review_id=model.review_id, model_id=model.id, planned=True, **_checked(db, caller, planned))
         db.add(test)
@@ -74,6 +74,21 @@ def change_test(caller: Caller, test_id: str, planned: runs.NewRun) -> Test:
         ]
         activity.record_change(db, caller, "; ".join([f"Changed the plan for “{test.name}”", *moves]), test.review_id)
     return test
+
+
+@needs("analyst")
+def move(caller: Caller, test_id: str, model_id: str) -> None:
+    """Put a test under another model of its review."""
+    with caller.site.sessions.begin() as db:
+        test, model = find(db, caller, Test, test_id), find(db, caller, Model, model_id)
+        if model.review_id != test.review_id:
+            raise InputError("A test can move only to a model of its own review.")
+        if model.id != test.model_id:
+            moved = f"“{test.name}” was moved from {db.get_one(Model, test.model_id).name} to {model.name}."
+            test.model_id, review = model.id, db.get_one(Review, test.review_id)
+            # Moving a result changes what the board may rely on.
+            review.removals = [*review.removals, *[moved] * bool(test.run_id)]
+            activity.record_change(db, caller, moved, review.id)
 
 
 @needs("analyst")

@@ -21,6 +21,9 @@ class Files:
         self.kept, self.incoming = home / "datasets", Scratch(home / "incoming")
         self.kept.mkdir(exist_ok=True)
         self._sessions = sessions
+        # Only files that this database has marked are ever removed, so opening a home with another costs nothing.
+        url = sessions.kw["bind"].url
+        self._mark = f"unsettled-{hashlib.sha256(f'{url.drivername} {url.database}'.encode()).hexdigest()[:8]}"
 
     def of(self, dataset: Dataset) -> NamedFile:
         if dataset.erased_at:
@@ -47,8 +50,7 @@ class Files:
         """A write to the datasets that name this file. However it ends, the file then stays only if one still does."""
         try:
             with self._sessions.begin() as db:
-                # Only marked files are ever removed, so opening a home with the wrong database costs nothing.
-                (self.incoming.root / f"{sha256}.unsettled").touch()
+                (self.incoming.root / f"{sha256}.{self._mark}").touch()
                 yield db
         finally:
             self.tidy()
@@ -65,7 +67,7 @@ class Files:
     def tidy(self) -> None:
         """Finish what a change began, and clear away the uploads of processes that were killed."""
         self.incoming.sweep()
-        if marks := list(self.incoming.root.glob("*.unsettled")):
+        if marks := list(self.incoming.root.glob(f"*.{self._mark}")):
             with self._sessions.begin() as db:
                 for mark in marks:
                     if not db.scalar(select(Dataset.id).filter_by(sha256=mark.stem, erased_at=None)):

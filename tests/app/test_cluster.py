@@ -175,7 +175,7 @@ def transactions(claims):
     ("study", "records", "params"),
     [
         ("graduation", annuity_extract, {"extract_date": "2025-12-31", "laws": ["gompertz"], "factors": []}),
-        ("loss-fit", large_claims, {"window": 100, "families": ["lognormal"], "trials": 99, "seed": 8}),
+        ("loss-fit", large_claims, {"window": 100, "families": ["lognormal"], "trials": 99}),
         ("reserve", transactions, {"methods": ["bootstrap", "ppcf", "granular"], "tail": 1, "trials": 200}),
     ],
 )
@@ -183,7 +183,7 @@ def test_what_is_sent_does_not_grow_with_the_records(study, records, params):
     few, many = Listening(), Listening()
 
     for listening, count in ((few, 2000), (many, 4000)):
-        runner.prepare(study, records(count), params).execute(Job(listening))
+        runner.prepare(study, records(count), params | {"seed": count}).execute(Job(listening))
 
     assert few.sizes
     assert many.sizes == pytest.approx(few.sizes, abs=100)

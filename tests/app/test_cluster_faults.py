@@ -160,7 +160,8 @@ def test_a_worker_with_another_engine_fails_a_run_and_a_replay(dask, site, analy
     shutil.copytree(Path(engine.__file__).parent, tmp_path / "other/engine")
     (tmp_path / "other/engine/change.py").write_text("# Any change moves the digest.\n")
     dask.add_workers(1, PYTHONPATH=str(tmp_path / "other"))
-    request.getfixturevalue("jobs").settings = site.settings.model_copy(update={"dask_scheduler": dask.address})
+    site.settings = site.settings.model_copy(update={"dask_scheduler": dask.address})
+    request.getfixturevalue("jobs")
 
     run = ended(analyst.http, analyst("POST /runs", {"study": "ersatz"})["id"])
     replayed = command("replay", pack, "--data-dir", tmp_path / "other", TAILWISE_DASK_SCHEDULER=dask.address)

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
-from app.services import dossiers
+from app.services import dossiers, plan
 from engine.mortality.examples import annuity_extract
 from tests.app.cycle import DETAILS, MILLIONS, RESPONSE, residual
 from tests.postgres import on_both
@@ -338,3 +338,12 @@ def test_clean_data_does_not_make_an_untested_basis_green(analyst, cycle):
     review = dossiers.gather(analyst.caller, cycle.id)
     assert review.models[-1].reliance[0].word == "Partly tested"
     assert "too few deaths" in review.tests[0].lead.finding.headline
+
+
+def test_the_board_is_told_when_a_result_moves_to_another_model(analyst, cycle):
+    test_id, other = cycle.exceedance(), cycle.add_model("Operational risk", ["capital"])
+
+    plan.move(analyst.caller, test_id, other)
+
+    assert cycle.dossier()["tests"][0]["model_id"] == other
+    assert cycle.summary()["changed"] == ["“Promise” was moved from Capital model to Operational risk."]

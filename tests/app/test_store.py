@@ -41,7 +41,8 @@ def test_writers_take_turns(site, cycle):
 def test_a_home_opened_with_another_database_keeps_its_files(site, extract, postgres):
     other = Site(site.settings.model_copy(update={"database_url": postgres.new_database()}))
 
-    other.files.tidy()
+    with site.files.changing(extract.sha256):
+        other.files.tidy()
 
     assert site.files.of(extract).path.exists()
 

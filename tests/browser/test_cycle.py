@@ -38,10 +38,10 @@ def test_the_whole_cycle(server, visit):
     unfold(head, "Plan a test")
     choose(head, "Study", "Proxy model fit")
     press(head, "Add the test")
-    follow(head, "Pass marks")
+    follow(head, "Edit, and pass marks")
     head.locator("details", has_text="Limit for setting capital").get_by_text("Change", exact=True).click()
     head.get_by_label("Limit for setting capital").fill("3%")
-    press(head, "Save the pass marks")
+    press(head, "Save the test")
     expect(head.locator(".model")).to_contain_text("Not tested")
 
     follow(head, "Set up and run")

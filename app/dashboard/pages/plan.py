@@ -112,7 +112,10 @@ def _model_card(caller: Caller, review: dossier.Dossier, model: dossier.Model, s
 
 
 def _test_row(caller: Caller, review: dossier.Dossier, test: dossier.Test, stored: Test) -> list[Any]:
-    lead, links = test.lead, [html.A("Pass marks", href=f"/tests/{test.id}")]
+    lead, links = (
+        test.lead,
+        [html.A("Edit, and pass marks" if caller.is_analyst else "Pass marks", href=f"/tests/{test.id}")],
+    )
     if run_id := (caller.is_analyst and test.run_id) or (test.run and test.run.id):
         links.append(html.A("Result", href=f"/runs/{run_id}"))
     if caller.is_analyst:
@@ -176,10 +179,13 @@ def marks_page(caller: Caller, _query: Query, test_id: str) -> Page:
     )
     body: list[Any] = [parts.card(None, *rules, None if loosened else parts.muted(summary.NONE_LOOSER))]
     if caller.is_analyst:
+        models = {model.id: model.name for model in review.models}
+        about = [
+            form.text("name", "Name of the test", test.name),
+            form.select("model", "Its model", models, test.model_id),
+        ]
         body = [
-            parts.card(
-                None, form(form.text("name", "Name of the test", test.name), *rules, submit="Save the pass marks")
-            ),
+            parts.card(None, form(parts.grid(about, "fields"), *rules, submit="Save the test")),
             Form(remove_test, test_id).confirmed("Remove this test", "Its responses go. Its runs stay on the record."),
         ]
     lead = "These pass marks are our own, not a regulator's."
@@ -221,6 +227,7 @@ def set_pass_marks(caller: Caller, test_id: str, values: Values) -> None:
     }
     params = settings | param_fields.given(values.get("marks", {}))
     planned = {"study": test.study, "params": params, "data": test.data, "name": values.get("name")}
+    plan.move(caller, test_id, values.get("model") or test.model_id)
     go(f"/reviews/{plan.change_test(caller, test_id, validated(runs.NewRun, planned)).review_id}/plan")
 
 

@@ -155,7 +155,7 @@ def _form(caller: Caller, declared: AnyStudy, draft: Draft) -> html.Form:
     # Those being asked for, and a plan's pass marks, are not offered as settings.
     skip = {question.param[0] for question in asked} | (pass_marks.param_names(declared) if draft.test else set())
     asks_unit = declared.money_in in draft.data and params.get("currency") and not params.get("scale")
-    skip |= {"scale"} if asks_unit else set()
+    skip |= {"scale"} if asks_unit else {"currency", "scale"} if declared.inputs and not declared.money_in else set()
     main, expert = (
         param_fields.fields(form, declared.params, params, options, expert=flag, skip=skip) for flag in (False, True)
     )

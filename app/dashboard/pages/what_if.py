@@ -46,7 +46,7 @@ def what_if_page(caller: Caller, query: Query) -> Page:
         html.P(words.lead, id="world-lead", className="follows"),
     ]
     answer = [
-        fitted_worlds.caution(source) if source else None,
+        parts.notice(source.caution, "caution") if source and source.caution else None,
         html.Section(_promise(words, result), id="world-promise", className="card promise"),
         parts.grid(evidence.chart_card(charts[name], result.findings, origin, name) for name in MAIN_CHARTS),
         fitted_worlds.card(source) if source else None,

@@ -78,7 +78,7 @@ def _spread(say: Words) -> Finding:
     in_use = (
         f"The one in use, {say.params.the_method(say.in_use)}, gives {say.size(every[say.in_use])}."
         if say.in_use
-        else "No method was named as the one in use: list yours first to have it judged."
+        else "No method was named as the one in use: list yours first, and others to compare after it."
     )
     return Finding(
         status=status,
