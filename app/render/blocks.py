@@ -37,7 +37,7 @@ def stack(*parts: Block | str | None, together: bool = False) -> Block:
 
 
 def table(headings: Sequence[str], widths: Sequence[float], rows: Iterable[Sequence[Block | str]]) -> Block | None:
-    """A width of 0 fits the column to its contents; the others share what is left."""
+    """A width of 0 fits the longest status; the others share what is left."""
     headings = [wording.printable(words) for words in headings]
     cells = [_block(cell) for row in rows for cell in row]
     return {"kind": "table", "headings": headings, "widths": widths, "items": cells} if cells else None

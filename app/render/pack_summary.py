@@ -56,7 +56,7 @@ def _weaknesses(manifest: Manifest, pairs: Sequence[tuple[Test, Item]]) -> Block
         ]
         for test, item in pairs
     )
-    return table(["Status", "Finding", "Effect", "Response"], [0, 4.7, 1.3, 2.7], rows)
+    return table(["Status", "Finding", "Effect", "Response"], [1.25, 4.7, 1.3, 3.1], rows)
 
 
 def _few(lines: Sequence[str]) -> list[str]:

@@ -147,14 +147,13 @@ def _controls(choices: Choices, worlds: Worlds, words: Banner) -> html.Section:
 def _promise(words: Banner, result: Result) -> list[Any]:
     finding: Finding = lead([finding for finding in result.findings if finding.id.startswith("promise_")])
     uplift = [html.P(words.uplift, className="figure"), html.P(words.uplift_words), parts.status(finding)]
-    if words.shortfall:
-        uplift.append(html.P(words.shortfall, className="strong"))
     if finding.open_to_noise:
         uplift.append(parts.muted("Open to simulation noise"))
     return [
         _years(words.promised_in_1000, words.period, "promised", "navy"),
         _years(words.delivered_in_1000, words.period, "delivered", finding.status),
         html.Div(uplift, className="uplift"),
+        html.P(words.shortfall, className="strong shortfall") if words.shortfall else None,
     ]
 
 
