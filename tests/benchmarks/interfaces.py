@@ -81,7 +81,7 @@ def _each_interface(study, data, params, seed, client, page, is_small):
     assert run["state"] == "done", run["error"]
 
     page.evaluate("address => go(address)", f"/studies/{study}?like={run['id']}")
-    page.get_by_text("Expert settings").click()
+    page.get_by_text("Expert settings", exact=True).click()
     page.get_by_label("Random seed").fill(str(next(seeds)))
     browser = page.get_by_role("button", name="Run the study").evaluate(RUN)
     return python, command_line, api, browser, max(map(len, run["result"]["tables"].values()))
