@@ -13,7 +13,7 @@ from engine.findings import SEVERITY, USES, worst
 from engine.wording import count, spelt
 
 LARGEST = 5
-NAMED_GAPS = 2
+NAMED_GAPS, STALE_DAYS = 2, 366
 AGREED = {"fix": "fix it", "capital": "hold extra capital", "restrict": "restrict its use", "accept": "accept it"}
 NONE_LOOSER = "No pass mark is looser than the plan's, last time's or Tailwise's default."
 ALL_RUN = "Every planned test has a result."
@@ -188,6 +188,12 @@ def _not_tested(review: Dossier) -> list[str]:
             for test in tests
             if test.run and test.run.id != test.run_id
         ]
+    for test in review.tests:
+        extracted = test.run and test.run.params.get("extract_date")
+        if extracted and (review.valuation_date - (day := date.fromisoformat(extracted))).days > STALE_DAYS:
+            gaps.append(
+                f"{review.place(test)}: its data ends on {wording.full_date(day)}, over a year before the valuation."
+            )
     for entry in review.judgements:
         if entry.beyond_tests or entry.kind == "limitation":
             gaps.append(f"Beyond any test: {entry.beyond_tests}" if entry.beyond_tests else f"Limitation: {entry.what}")

@@ -1,5 +1,7 @@
 """The year-end cycle, through the API."""
 
+from datetime import date
+
 import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
@@ -347,3 +349,15 @@ def test_the_board_is_told_when_a_result_moves_to_another_model(analyst, cycle):
 
     assert cycle.dossier()["tests"][0]["model_id"] == other
     assert cycle.summary()["changed"] == ["“Promise” was moved from Capital model to Operational risk."]
+
+
+@pytest.mark.parametrize(("year", "is_stale"), [(2024, False), (2023, True)])
+def test_the_board_is_told_of_an_extract_over_a_year_old(analyst, cycle, year, is_stale):
+    day = date(year, 12, 31)
+    extract = analyst.upload("lives.csv", annuity_extract(500, extract_date=day).write_csv().encode())
+
+    cycle.attach(
+        analyst("POST /runs", {"study": "survival", "data": extract, "params": {"extract_date": str(day)}})["id"]
+    )
+
+    assert any(f"its data ends on 31 December {year}" in gap for gap in cycle.summary()["not_tested"]) == is_stale
