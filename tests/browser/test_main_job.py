@@ -104,7 +104,7 @@ def test_a_history_of_losses_leads_to_a_what_if_in_its_own_money(server, visit):
 
     page.locator(".page-header").get_by_role("link", name="What if we are wrong?").click()
 
-    expect(page.locator(".uplift")).to_contain_text("€")
+    expect(page.locator(".shortfall")).to_contain_text("€")
     expect(page.get_by_role("group", name="Each fitted curve")).to_contain_text("Delivers")
     page.locator(".chip").last.click()
     expect(page.locator(".chip").last).to_have_attribute("aria-pressed", "true")
